@@ -24,9 +24,11 @@ if cluster:
 from annotate.config.settings import *  # noqa: E402, F403
 from annotate.config.settings import DATABASES, HOME  # noqa: E402
 
+# As for a new store, the tables are made from the models.
+DATABASES["default"]["TEST"] = {"MIGRATE": False}
 if cluster:
     del os.environ["DATABASE_URL"]
 else:
     # A file, because a database in memory cannot show how writers share one.
-    DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+    DATABASES["default"]["TEST"]["NAME"] = HOME / "test.sqlite3"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

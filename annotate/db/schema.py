@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.apps import apps
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.migrations.state import ProjectState
 from django.utils import timezone
 
 from annotate.db.home import replacing
@@ -60,13 +60,30 @@ def changing_schema() -> Iterator[None]:
         yield
 
 
-def migrate(wanted: Migrations) -> ProjectState:
+def migrate(wanted: Migrations) -> Apps:
     """Apply those of these migrations that are missing, and return the tables as they then are."""
-    executor = MigrationExecutor(connection)
     missing = wanted - applied_migrations()
+    if missing == shipped_migrations():
+        _create_tables()
+    if applied_migrations() == shipped_migrations():
+        return apps
+    executor = MigrationExecutor(connection)
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
     plan = [step for step in everything if (step[0].app_label, step[0].name) in missing]
-    return executor.migrate([], plan=plan)
+    return executor.migrate([], plan=plan).apps
+
+
+def _create_tables() -> None:
+    """Straight from the models. With no rows to carry, the migrations would take seconds to give the same tables."""
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+    recorder = MigrationRecorder(connection)
+    recorder.ensure_schema()
+    recorder.migration_qs.bulk_create(
+        recorder.Migration(app=app, name=name) for app, name in sorted(shipped_migrations())
+    )
 
 
 def bring_up_to_date() -> None:

@@ -139,7 +139,7 @@ def _restore(path: Path, overwrite: bool, progress: Progress) -> str:
         try:
             migrations = {(app, name) for app, name in header["migrations"]}
             schema.refuse_if_newer(migrations, str(path))
-            tables = tables_of(schema.migrate(migrations).apps)
+            tables = tables_of(schema.migrate(migrations))
             if not _fill(tables, header, lines, progress):
                 raise _damaged(path)
         except UNFITTING:
