@@ -89,6 +89,7 @@ class System(models.Model):
     language = models.CharField(max_length=35)
     name = models.CharField(max_length=MAX_NAME)
     partial = models.BooleanField(default=False, help_text="The organiser has allowed it to lack some items.")
+    revision = models.PositiveIntegerField(default=0, help_text="How often its texts have been changed.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "language", "name"], name="one_system_per_name")]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from django.db.models import Q
+from django.db.models import F, Q
 
 from annotate.db.batches import write_in_batches
 from annotate.db.dry_runs import dry_run
@@ -188,6 +188,7 @@ def update_texts(system: System, outputs: Mapping[str, str], query_ids: Mapping[
         ],
         " ON CONFLICT (system_id, query_id, number) DO UPDATE SET text = excluded.text, turns = excluded.turns",
     )
+    System.objects.filter(pk=system.pk).update(revision=F("revision") + 1)
     if changed:
         for study in system.studies.order_by("pk"):
             plan_again(study)

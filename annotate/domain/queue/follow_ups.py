@@ -19,11 +19,14 @@ def plan_follow_ups(study: Study, item_ids: list[int]) -> None:
     if not protocol.staged:
         return
     for start in range(0, len(item_ids), BATCH):
-        for case in load_cases(study, item_ids[start : start + BATCH]):
+        batch = item_ids[start : start + BATCH]
+        followed = set(Item.objects.filter(parent__in=batch).values_list("parent", flat=True))
+        for case in load_cases(study, batch):
             plans = [
                 plan.otherwise if _declined(study, case.item_id, plan) else plan for plan in protocol.follow_ups(case)
             ]
-            _replace_follow_ups(study, case.item_id, [plan for plan in plans if plan])
+            if plans or case.item_id in followed:
+                _replace_follow_ups(study, case.item_id, [plan for plan in plans if plan])
 
 
 def _declined(study: Study, parent_id: int, plan: Plan) -> bool:

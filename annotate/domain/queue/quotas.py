@@ -19,7 +19,9 @@ def recount_quotas(study: Study) -> None:
 def recount_items(study_id: int, items: QuerySet[Item]) -> None:
     """Count again after answers or leases were given up, and send everyone back to the first item that reopened."""
     _count_free(study_id, items)
-    catch_ups = Item.objects.filter(Q(completes__in=items) | Q(completes__in=items.values("completes")))
+    related = Q(completes__in=items) | Q(completes__in=items.values("completes"))
+    # Not those that are still staged.
+    catch_ups = Item.objects.filter(related, study=F("completes__study"))
     if _resize(catch_ups):
         _count_free(study_id, catch_ups)
 
@@ -31,7 +33,8 @@ def _count_free(study_id: int, items: QuerySet[Item]) -> None:
         .annotate(count=Count("pk"))
         .values("count")
     )
-    items.update(free=F("wanted") - Coalesce(Subquery(taken), 0))
+    free = F("wanted") - Coalesce(Subquery(taken), 0)
+    items.exclude(free=free).update(free=free)
     first = items.filter(free__gt=0, reserved_for=None).aggregate(position=Min("position"))["position"]
     if first is not None:
         Member.objects.filter(study_id=study_id, queue_cursor__gt=first).update(queue_cursor=first)
@@ -42,7 +45,8 @@ def _resize(catch_ups: QuerySet[Item]) -> bool:
 
     False if there is none.
     """
-    if not (items := list(catch_ups.select_related("completes"))):
+    fields = "pk", "late", "wanted", "completes", "completes__wanted", "completes__free"
+    if not (items := list(catch_ups.values_list(*fields))):
         return False
     related = Q(item__in=catch_ups) | Q(item__in=catch_ups.values("completes"))
     placed = Assignment.objects.filter(takes_a_place("member"), related, state__in=COUNTING)
@@ -52,12 +56,15 @@ def _resize(catch_ups: QuerySet[Item]) -> bool:
         shown[completes or item_id][member_id].update(ids)
         own.add((item_id, member_id))
     judged = set(ItemSummary.objects.filter(item__in=catch_ups, hidden=False).values_list("item", "summary"))
-    for item in items:
-        first, late = item.completes, {pk for pk in item.late if (item.pk, pk) in judged}
-        assert first is not None
-        elsewhere = sum(late <= had and (item.pk, member_id) not in own for member_id, had in shown[first.pk].items())
-        item.wanted = max(0, first.wanted - elsewhere - max(first.free, 0)) if late else 0
-    Item.objects.bulk_update(items, ["wanted"], 500)
+    resized = defaultdict(list)
+    for item_id, all_late, before, first, first_wanted, first_free in items:
+        late = {pk for pk in all_late if (item_id, pk) in judged}
+        elsewhere = sum(late <= had and (item_id, member_id) not in own for member_id, had in shown[first].items())
+        if (wanted := max(0, first_wanted - elsewhere - max(first_free, 0)) if late else 0) != before:
+            resized[wanted].append(item_id)
+    for wanted, item_ids in resized.items():
+        for start in range(0, len(item_ids), 500):
+            Item.objects.filter(pk__in=item_ids[start : start + 500]).update(wanted=wanted)
     return True
 
 

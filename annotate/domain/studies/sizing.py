@@ -1,7 +1,8 @@
 """How many annotators a running study's items get."""
 
-from django.db.models import Count, Q
+from django.db.models import Case, Exists, OuterRef, When
 
+from annotate.domain.datasets.sources import BATCH
 from annotate.domain.queue.follow_ups import plan_follow_ups
 from annotate.domain.queue.quotas import recount_quotas
 from annotate.domain.studies import history
@@ -23,15 +24,18 @@ def set_per_item(study: Study, per_item: int) -> None:
 def settle_queue(study: Study) -> None:
     """Give each item the places that the design has for it now: none, if its systems have been dropped."""
     sample = study.items.filter(kind=Item.Kind.SAMPLE, completes=None)
-    sample.update(wanted=study.per_item)
-    sample.filter(second_opinion=True).update(wanted=study.per_item + 1)
-    shown = sample.annotate(shown=Count("summaries", filter=Q(summaries__hidden=False)))
-    too_few = shown.filter(shown__lt=protocol_named(study.protocol).fewest_systems)
-    sample.filter(pk__in=too_few.values("pk")).update(wanted=0)
-    dropped = set(ItemSummary.objects.filter(item__in=sample, hidden=True).values_list("item", "summary"))
-    for pk, late in sample.exclude(late=[]).values_list("pk", "late"):
-        if all((pk, summary_id) in dropped for summary_id in late):
-            sample.filter(pk=pk).update(wanted=0)
+    shown, fewest = (
+        ItemSummary.objects.filter(item=OuterRef("pk"), hidden=False),
+        protocol_named(study.protocol).fewest_systems,
+    )
+    too_few = [When(~Exists(shown[fewest - 1 :]), then=0)] if fewest else []
+    wanted = Case(*too_few, When(second_opinion=True, then=study.per_item + 1), default=study.per_item)
+    sample.exclude(wanted=wanted).update(wanted=wanted)
+    own_screens = sample.exclude(late=[])
+    dropped = set(ItemSummary.objects.filter(item__in=own_screens, hidden=True).values_list("item", "summary"))
+    idle = [pk for pk, late in own_screens.values_list("pk", "late") if all((pk, each) in dropped for each in late)]
+    for start in range(0, len(idle), BATCH):
+        Item.objects.filter(pk__in=idle[start : start + BATCH]).update(wanted=0)
     spread_second_opinions(study)
     recount_quotas(study)
     plan_follow_ups(study, list(sample.filter(handed_out__gt=0).values_list("pk", flat=True)))
