@@ -136,7 +136,7 @@ REST_FRAMEWORK = {
         "annotate.api.authentication.BrowserAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["annotate.api.authentication.HasCredentials"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["annotate.api.rendering.BodyRenderer"],
     "DEFAULT_PARSER_CLASSES": ["annotate.api.parsing.BodyParser"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotate.api.parsing.Negotiation",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",

@@ -14,6 +14,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 # Without these, PostgreSQL keeps the locks of a server that has left the network for two hours.
 KEEP_ALIVE = """SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
     SET tcp_user_timeout = 30000"""
+# Or it would plan the search for the next item anew each time, while holding the study's lock.
+KEEP_PLANS = "SET plan_cache_mode = force_generic_plan"
 
 _idle: list[BaseDatabaseWrapper] = []
 
@@ -23,7 +25,7 @@ def set_up(connection: Any, **_: Any) -> None:
         connection.file_identity = _file_identity()
     else:
         with connection.cursor() as cursor:
-            cursor.execute(KEEP_ALIVE)
+            cursor.execute(f"{KEEP_ALIVE}; {KEEP_PLANS}")
 
 
 def borrow(**_: Any) -> None:

@@ -3,12 +3,11 @@
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
-from functools import partial
 from typing import Any, Generic, TypeVar
 
-from django.db import connection, transaction
-from django.utils import translation
+from django.db import connection
 
+from annotate.db.prepared import pipeline
 from annotate.db.transactions import write_transaction
 
 Key = TypeVar("Key", bound=Hashable)
@@ -17,7 +16,10 @@ T = TypeVar("T")
 
 
 class GroupCommit(Generic[Key, Locked]):
-    """The first to wait takes the lock, and does the work of all who have come by then."""
+    """The first to wait takes the lock, and does the work of all who have come by then.
+
+    If any of it fails, none is kept, and each does their own work again alone. So an error is raised where it belongs.
+    """
 
     def __init__(self, lock: Callable[[Key], Locked]) -> None:
         self.lock = lock
@@ -26,16 +28,19 @@ class GroupCommit(Generic[Key, Locked]):
         self.busy: set[Key] = set()
 
     def run(self, key: Key, work: Callable[[Locked], T]) -> T:
-        """Return or raise as the work did, once committed. It may run on another thread, in this one's language."""
-        if connection.in_atomic_block:
-            with transaction.atomic():
-                return work(self.lock(key))
+        """Return once committed. The work may run on another thread, and twice, so it must change only the database."""
+        if not connection.in_atomic_block and not (outcome := self._in_group(key, work)).cancelled():
+            return outcome.result()
+        with write_transaction(), pipeline():
+            return work(self.lock(key))
+
+    def _in_group(self, key: Key, work: Callable[[Locked], T]) -> Future[T]:
         outcome: Future[T] = Future()
         with self.changed:
-            self.waiting.setdefault(key, {})[outcome] = translation.override(translation.get_language())(work)
+            self.waiting.setdefault(key, {})[outcome] = work
             self.changed.wait_for(lambda: outcome.done() or key not in self.busy)
             if outcome.done():
-                return outcome.result()
+                return outcome
             self.busy.add(key)
         try:
             self._commit(key)
@@ -43,7 +48,7 @@ class GroupCommit(Generic[Key, Locked]):
             with self.changed:
                 self.busy.remove(key)
                 self.changed.notify_all()
-        return outcome.result()
+        return outcome
 
     def _take_waiting(self, key: Key) -> dict[Future[Any], Callable[[Locked], Any]]:
         with self.changed:
@@ -52,23 +57,17 @@ class GroupCommit(Generic[Key, Locked]):
     def _commit(self, key: Key) -> None:
         group = {}
         try:
-            with write_transaction():
+            with write_transaction(), pipeline():
                 locked = self.lock(key)
                 group = self._take_waiting(key)
-                settle = [_attempt(outcome, partial(work, locked), len(group) > 1) for outcome, work in group.items()]
+                results = [work(locked) for work in group.values()]
         except BaseException as error:
-            settle = [partial(outcome.set_exception, error) for outcome in group or self._take_waiting(key)]
-        for each in settle:
-            each()
-
-
-def _attempt(outcome: Future[T], work: Callable[[], T], in_company: bool) -> Callable[[], None]:
-    """What to tell the caller after the commit. Work that fails is undone, and the others' is kept."""
-    try:
-        with transaction.atomic(savepoint=in_company):
-            return partial(outcome.set_result, work())
-    except Exception as error:
-        # Without a savepoint to return to, the whole transaction is lost.
-        if connection.needs_rollback:
-            raise
-        return partial(outcome.set_exception, error)
+            # Without the lock there is no group yet, and the error is everyone's.
+            for outcome in group or self._take_waiting(key):
+                if len(group) > 1:
+                    outcome.cancel()
+                else:
+                    outcome.set_exception(error)
+        else:
+            for outcome, result in zip(group, results, strict=True):
+                outcome.set_result(result)
