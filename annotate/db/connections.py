@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 # Without these, PostgreSQL keeps the locks of a server that has left the network for two hours.
@@ -30,12 +30,14 @@ def set_up(connection: Any, **_: Any) -> None:
 
 def borrow(**_: Any) -> None:
     """Give this thread an idle connection, so that there are never more than requests were served at once."""
-    if not connections.all(initialized_only=True):
+    if not any(own.connection for own in connections.all(initialized_only=True)):
         with suppress(IndexError):
             connections[DEFAULT_DB_ALIAS] = _idle.pop()
+    connection = connections[DEFAULT_DB_ALIAS]
     if not connection.allow_thread_sharing:
         connection.inc_thread_sharing()
-    if connection.connection is not None and (_file_is_gone() if connection.vendor == "sqlite" else _hung_up()):
+    is_lost = _file_is_gone if connection.vendor == "sqlite" else _hung_up
+    if connection.connection is not None and is_lost(connection):
         connection.close()
 
 
@@ -52,12 +54,12 @@ def _file_identity() -> int | None:
         return None
 
 
-def _file_is_gone() -> bool:
+def _file_is_gone(connection: Any) -> bool:
     """An open connection would go on writing to a deleted or replaced file, and the answers would be lost."""
     return _file_identity() != getattr(connection, "file_identity", 0)
 
 
-def _hung_up() -> bool:
+def _hung_up(connection: Any) -> bool:
     """PostgreSQL says nothing on an idle connection, unless it is closing it."""
     with selectors.DefaultSelector() as selector:
         selector.register(connection.connection, selectors.EVENT_READ)

@@ -150,4 +150,6 @@ def _start_worker() -> Any:
     leave_jobs_to_worker.set()
     # A save gives way at each query. By default it would then wait 5 ms behind a thread that computes a page.
     sys.setswitchinterval(0.0002)
+    # By default it would collect in the middle of each request, while nearly all of its objects are still in use.
+    gc.set_threshold(10_000)
     return importlib.import_module("annotate.config.wsgi").application

@@ -1,11 +1,9 @@
 """Prepared evidence, as annotators and reports meet it. Nothing here computes any."""
 
 import hashlib
-from typing import Any
 
 from django.db.models import QuerySet
 
-from annotate.db.prepared import prepared
 from annotate.models import Study
 from annotate.models.evidence import Evidence, Preparation
 from annotate.protocols.values import Json, Task
@@ -21,14 +19,12 @@ def _evidence_on(study: Study, item_id: int) -> QuerySet[Evidence]:
     return study.evidence_rows.filter(query__items=item_id) if study.evidence else Evidence.objects.none()
 
 
-@prepared
-def _sentences(study_id: int, item_id: int) -> QuerySet[Evidence, Any]:
-    return Evidence.objects.filter(study=study_id, query__items=item_id).values_list("sentences")
+def sentences_on(study: Study, item_id: int) -> Json | None:
+    return _evidence_on(study, item_id).values_list("sentences", flat=True).first()
 
 
-def evidence_for(study_id: int, item_id: int, task: Task) -> Json | None:
+def evidence_for(task: Task, sentences: Json) -> Json | None:
     """Each label's sentences. Either every text of the item has them, or none has."""
-    [(sentences,)] = _sentences(study_id, item_id) or [({},)]
     keys = {label: text_key(text.text) for label, text in task.texts.items()}
     if keys and all(key in sentences for key in keys.values()):
         return {label: sentences[key] for label, key in keys.items()}

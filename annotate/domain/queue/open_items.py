@@ -1,4 +1,4 @@
-"""Which items a member may be given. `member_id` can be a placeholder or a reference to an outer query."""
+"""Which items a member may be given. The arguments can be placeholders or references to an outer query."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ def sample_items(study_id: int, member_id: int, queue_cursor: int) -> QuerySet[I
     return items.filter(wanted__gt=0).order_by("position", "pk")
 
 
-def shared_items(study_id: int, member_id: int, role: str, queue_cursor: int) -> QuerySet[Item]:
+def shared_items(study_id: Any, member_id: Any, role: Any, queue_cursor: Any) -> QuerySet[Item]:
     """Organisers may adjudicate and review, and do nothing else."""
     allowed = Q(Exact(Value(Role.ANNOTATOR.value), role)) | Q(parent__isnull=False)
     items = Item.objects.filter(new_to(member_id), allowed, study=study_id, free__gt=0, position__gte=queue_cursor)

@@ -8,6 +8,8 @@ from annotate.db.prepared import prepared
 from annotate.domain.quality.checks import checks_to_come
 from annotate.domain.queue.open_items import shared_items, unseen_by
 from annotate.models import Assignment, Item, Member
+from annotate.models.evidence import Evidence
+from annotate.protocols.values import Json
 
 LOOK_AHEAD = 25
 
@@ -17,52 +19,54 @@ class Position(NamedTuple):
     total: int
     # The key of the assignment that Back leads to.
     previous: str | None
-    # The study's setting, read here because the page needs it with every item.
-    shows_evidence: bool
+    # The item's evidence, if the study shows any. Read here because the page needs it with every item.
+    sentences: Json | None
 
 
 def position_of(key: str) -> Position:
     [(study_id, member_id, role, queue_cursor, answered, allowance, check_every, evidence, *rest)] = _counts(key)
-    answered_since, held, reserved, last, previous = rest
-    total = answered + held + reserved + _open_count(study_id, member_id, role, queue_cursor, last)
+    answered_since, held, reserved, first, further, last, previous, sentences = rest
+    # Items go out in order, so an unbroken run of open ones reaches the last. Only reopened ones are scattered.
+    if further is not None and further - first == LOOK_AHEAD:
+        open_count = last - first + 1
+    else:
+        [(open_count,)] = _open_count(study_id, member_id, role, queue_cursor)
+    total = answered + held + reserved + open_count
     if check_every:
         total += checks_to_come(Member.objects.select_related("study").get(pk=member_id), total)
     number = answered - answered_since + 1
-    return Position(number, max(number, min(total, allowance or total)), previous, evidence)
+    return Position(number, max(number, min(total, allowance or total)), previous, sentences if evidence else None)
 
 
-def _open_count(study_id: int, member_id: int, role: str, queue_cursor: int, last: int) -> int:
-    ahead = [position for (position,) in _ahead(study_id, member_id, role, queue_cursor)]
-    if len(ahead) < LOOK_AHEAD:
-        return len(ahead)
-    # Items go out in order, so an unbroken run of open ones reaches the last. Only reopened ones are scattered.
-    if ahead == list(range(ahead[0], ahead[0] + LOOK_AHEAD)):
-        return last - ahead[0] + 1
-    return shared_items(study_id, member_id, role, queue_cursor).count()
+def _count(rows: QuerySet[Any]) -> QuerySet[Any, Any]:
+    return rows.order_by().values_list(Func("pk", function="COUNT", output_field=IntegerField()))
 
 
 @prepared
-def _ahead(study_id: int, member_id: int, role: str, queue_cursor: int) -> QuerySet[Item, Any]:
-    return shared_items(study_id, member_id, role, queue_cursor).values_list("position")[:LOOK_AHEAD]
-
-
-def _count(rows: QuerySet[Any]) -> Subquery:
-    return Subquery(rows.values_list(Func("pk", function="COUNT", output_field=IntegerField())))
+def _open_count(study_id: int, member_id: int, role: str, queue_cursor: int) -> QuerySet[Item, Any]:
+    return _count(shared_items(study_id, member_id, role, queue_cursor))
 
 
 @prepared
 def _counts(key: str) -> QuerySet[Assignment, Any]:
-    own = Assignment.objects.filter(member=OuterRef("member"))
+    study, member = OuterRef("study"), OuterRef("member")
+    own = Assignment.objects.filter(member=member)
     counted = own.exclude(item__kind=Item.Kind.PRACTICE)
-    shared = Item.objects.filter(study=OuterRef("study"), free__gt=0, reserved_for=None)
-    reserved = Item.objects.filter(reserved_for=OuterRef("member"), free__gt=0).exclude(kind=Item.Kind.PRACTICE)
+    shared = Item.objects.filter(study=study, free__gt=0, reserved_for=None)
+    reserved = Item.objects.filter(reserved_for=member, free__gt=0).exclude(kind=Item.Kind.PRACTICE)
+    ahead = shared_items(study, OuterRef(member), OuterRef("member__role"), OuterRef("member__queue_cursor"))
     earlier = own.filter(pk__lt=OuterRef("pk")).exclude(state=Assignment.State.LAPSED)
+    subqueries: tuple[QuerySet[Any, Any], ...] = (
+        _count(counted.filter(pk__gte=OuterRef("pk"), revision__gt=0)),
+        _count(counted.filter(state=Assignment.State.HELD)),
+        _count(reserved.filter(unseen_by(OuterRef(member)))),
+        *(ahead.values("position")[place : place + 1] for place in (0, LOOK_AHEAD)),
+        shared.order_by("-position").values("position")[:1],
+        earlier.order_by("-pk").values("key")[:1],
+        Evidence.objects.filter(study=study, query=OuterRef("item__query")).values("sentences"),
+    )
     return Assignment.objects.filter(key=key).values_list(
         *("study", "member", "member__role", "member__queue_cursor", "member__answered", "member__allowance"),
         *("study__check_every", "study__evidence"),
-        _count(counted.filter(pk__gte=OuterRef("pk"), revision__gt=0)),
-        _count(counted.filter(state=Assignment.State.HELD)),
-        _count(reserved.filter(unseen_by(OuterRef(OuterRef("member"))))),
-        Subquery(shared.order_by("-position").values("position")[:1]),
-        Subquery(earlier.order_by("-pk").values("key")[:1]),
+        *map(Subquery, subqueries),
     )

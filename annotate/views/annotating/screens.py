@@ -10,7 +10,7 @@ from django.utils.functional import SimpleLazyObject
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from annotate.domain.evidence.lookup import evidence_for
+from annotate.domain.evidence.lookup import evidence_for, sentences_on
 from annotate.domain.quality.practice import practice_left, practice_marks
 from annotate.domain.queue.assignments import assignment_ref
 from annotate.domain.queue.payloads import AssignmentRef, assignment_payload, study_content, task_of
@@ -52,7 +52,8 @@ class Screen:
 
     def preview(self, request: HttpRequest) -> HttpResponse:
         described = {"item": self.item, "preview": True, "place": _("Preview: nothing is saved"), "skippable": True}
-        return self._page(request, described | {"locked": False, "evidence": self._evidence(self.study.evidence)})
+        evidence = self._evidence(sentences_on(self.study, self.ref.item_id))
+        return self._page(request, described | {"locked": False, "evidence": evidence})
 
     def _page(self, request: HttpRequest, described: Json, **extra: Any) -> HttpResponse:
         context = self._context("frame") | {"screen": described, "modules": MODULES} | extra
@@ -74,11 +75,11 @@ class Screen:
             "raw": self.protocol.marks_text,
         }
 
-    def _evidence(self, shown: bool) -> Json | None:
+    def _evidence(self, sentences: Json | None) -> Json | None:
         """Its sentences are places in a transcript, which a chat that is drawn turn by turn no longer is."""
         if not self.protocol.marks_text and any(text.turns for text in self.task.texts.values()):
             return None
-        return evidence_for(self.ref.study_id, self.ref.item_id, self.task) if shown else None
+        return evidence_for(self.task, sentences) if sentences else None
 
     def _described(self) -> Json:
         position, practice = position_of(self.ref.key), self.item["practice"]
@@ -94,7 +95,7 @@ class Screen:
             "skippable": not (practice or self.ref.revision or self.locked),
             "locked": self.locked,
             "notice": self.notice,
-            "evidence": self._evidence(position.shows_evidence),
+            "evidence": self._evidence(position.sentences),
         }
 
     def _practice_position(self) -> tuple[int, int]:
