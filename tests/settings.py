@@ -5,9 +5,13 @@ import os
 import shutil
 import tempfile
 
+from annotate.db.garbage import freeze_imports
 from tests import postgres
 from tests.support import ON_POSTGRES
 
+# As the command does.
+freeze_imports()
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Without bytecode, every command that a test runs would compile the product again.
 for name in ("DATABASE_URL", "EVALSUITE_URL", "EVALSUITE_SECRET_KEY", "PYTHONDONTWRITEBYTECODE"):
     os.environ.pop(name, None)
@@ -31,4 +35,6 @@ if cluster:
 else:
     # A file, because a database in memory cannot show how writers share one.
     DATABASES["default"]["TEST"]["NAME"] = HOME / "test.sqlite3"
+    # Only this process's own database skips waiting for the disk. Commands and servers keep the product's setting.
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

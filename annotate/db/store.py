@@ -1,15 +1,19 @@
 """Opening the store: load Django, and create or migrate the tables."""
 
+import atexit
 import os
 import secrets
 from contextlib import nullcontext
 
+from annotate.db.garbage import freeze_imports
+
 
 def open_store() -> None:
+    freeze_imports()
     # Imported here, because commands that need no store must not wait for Django.
     import django
     from django.conf import settings
-    from django.db import connection
+    from django.db import connection, connections
     from django.db.backends.signals import connection_created
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "annotate.config.settings"
@@ -22,6 +26,8 @@ def open_store() -> None:
     from annotate.db.transactions import file_lock
 
     connection_created.connect(set_up)
+    # No collection will close a frozen connection, and only closing folds SQLite's log back into its file.
+    atexit.register(connections.close_all)
     # SQLite does not wait for its turn to put a new file into WAL mode.
     with file_lock(settings.HOME / "open.lock") if connection.vendor == "sqlite" else nullcontext():
         bring_up_to_date()
