@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 import psycopg2
 
+from tests.forks import run_forked
 from tests.support import ROOT, free_port
 
 EVALSUITE = os.environ.get("EVALSUITE_TEST_COMMAND") or str(Path(sys.executable).with_name("evalsuite"))
@@ -34,18 +35,15 @@ class Store:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"} | options
         return subprocess.Popen([EVALSUITE, *map(str, arguments)], env=self.env, cwd=self.home, **options)
 
+    def execute(self, command, cwd):
+        return subprocess.run(command, env=self.env, cwd=cwd, capture_output=True, encoding="utf-8", timeout=600)
+
     def attempt(self, *arguments):
-        command = [EVALSUITE, *map(str, arguments)]
-        return subprocess.run(command, env=self.env, cwd=self.home, capture_output=True, encoding="utf-8", timeout=600)
+        return self.execute([EVALSUITE, *map(str, arguments)], self.home)
 
     def call(self, function, *arguments):
         """Run `module:name` in a process that has this store open. Arguments and result travel as JSON."""
-        script = (
-            "import json, pkgutil, sys; from annotate.db.store import open_store; open_store();"
-            "print(json.dumps(pkgutil.resolve_name(sys.argv[1])(*json.loads(sys.argv[2]))))"
-        )
-        command = [sys.executable, "-c", script, function, json.dumps(arguments)]
-        result = subprocess.run(command, env=self.env, cwd=ROOT, capture_output=True, encoding="utf-8", timeout=600)
+        result = self.execute([sys.executable, "-m", "tests.call", function, json.dumps(arguments)], ROOT)
         assert result.returncode == 0, result.stderr
         return json.loads(result.stdout)
 
@@ -124,6 +122,13 @@ class Store:
 
     def client(self, token, port=None):
         return self.browser(port, "/api/v1", headers={"Authorization": f"Bearer {token}"})
+
+
+class QuickStore(Store):
+    """Its commands skip importing libraries. Servers, and commands that are left running, start as users start them."""
+
+    def execute(self, command, cwd):
+        return run_forked(command, self.env, cwd)
 
 
 def kill(server):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests import postgres
 from tests.platform.gate import Gate
 from tests.settings import cluster
-from tests.stores import Store
+from tests.stores import QuickStore, Store
 from tests.support import ON_POSTGRES
 
 # These tests check what happens, not how soon, so a busy machine must not fail them.
@@ -32,13 +32,13 @@ def store_is_open(monkeypatch):
 
 @pytest.fixture(scope="session")
 def migrated_store(tmp_path_factory):
-    """Makes stores that have their tables and nothing else, by copying one: migrating each would take a second."""
-    template = Store(tmp_path_factory.mktemp("template"), cluster and cluster.new_database())
+    """Makes stores that have their tables and nothing else, by copying one."""
+    template = QuickStore(tmp_path_factory.mktemp("template"), cluster and cluster.new_database())
     template.run("study", "list")
     template.sql("DELETE FROM site_signingkey")
 
     def make(home):
-        made = Store(home, cluster and cluster.new_database(like=template.database_url))
+        made = QuickStore(home, cluster and cluster.new_database(like=template.database_url))
         if not cluster:
             shutil.copy(template.home / "evalsuite.sqlite3", made.home)
         return made
@@ -54,7 +54,7 @@ def store(tmp_path, migrated_store):
 
 @pytest.fixture
 def unopened_store(tmp_path):
-    """One that has no tables yet."""
+    """One that has no tables yet, and whose commands start exactly as users start them."""
     return Store(tmp_path / "home", cluster and cluster.new_database())
 
 

@@ -24,6 +24,7 @@ def test_cycles_are_collected_unless_they_were_alive_at_an_import(monkeypatch):
 
 
 @pytest.mark.only_on("sqlite")
-def test_a_command_leaves_all_that_it_wrote_in_sqlites_one_file(store):
+def test_a_command_leaves_all_that_it_wrote_in_sqlites_one_file(unopened_store):
+    store = unopened_store
     store.run("study", "list")
     assert list(store.home.glob("*-wal")) == []

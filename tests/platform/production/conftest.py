@@ -4,7 +4,7 @@ import pytest
 
 from tests import postgres
 from tests.settings import cluster
-from tests.stores import Store
+from tests.stores import QuickStore
 
 
 def pytest_runtest_setup():
@@ -15,7 +15,7 @@ def pytest_runtest_setup():
 @pytest.fixture(scope="module")
 def new_store(tmp_path_factory, migrated_store):
     """Makes empty stores, on the database under test unless SQLite is asked for."""
-    return lambda sqlite=False: (Store if sqlite else migrated_store)(tmp_path_factory.mktemp("home"))
+    return lambda sqlite=False: (QuickStore if sqlite else migrated_store)(tmp_path_factory.mktemp("home"))
 
 
 @pytest.fixture
