@@ -1,9 +1,11 @@
 """What a large dataset costs organisers, and what long work costs annotators: `python -m benchmarks.long_work`."""
 
 import argparse
+import gc
 import json
 import random
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,6 +21,7 @@ from tests.platform.workspace.support import FormValues
 from tests.stores import Store
 
 SAMPLE, ANNOTATORS, PASSWORD = 50, 3, "a long pass phrase"
+LOADS = 7
 PAGES = "dashboard results judgements people quality settings leaderboard evidence"
 DESIGN = "/datasets/talks/new-study/?language=zh&protocol=rating"
 
@@ -27,6 +30,10 @@ def timed(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
+
+
+def median_time(work: Callable[[], object]) -> float:
+    return statistics.median(timed(work) for _ in range(LOADS))
 
 
 def fill(store: Store, size: int) -> None:
@@ -92,13 +99,16 @@ def organiser_times(store: Store) -> dict[str, float]:
                 for _ in range(SAMPLE - 1):
                     save(own, "study")
         times["first agreement call"] = timed(lambda: api.get("/studies/study/agreement/").raise_for_status())
-        times["estimate"] = timed(lambda: estimate(browser))
+        times["estimate"] = median_time(lambda: estimate(browser))
         for page in ("/", "/datasets/talks/", DESIGN, *(f"/studies/study/{page}/" for page in PAGES.split())):
-            times[page] = timed(partial(visit, browser, page))
+            times[page] = median_time(partial(visit, browser, page))
         api.get("/studies/study/report/", timeout=None).raise_for_status()
-        with store.client(people[0]["token"]) as own:
-            save(own, "study")
-        times["results with metrics, after an answer"] = timed(partial(visit, browser, "/studies/study/results/"))
+        after_answers = []
+        for person in people:
+            with store.client(person["token"]) as own:
+                save(own, "study")
+            after_answers.append(timed(partial(visit, browser, "/studies/study/results/")))
+        times["results with metrics, after an answer"] = statistics.median(after_answers)
         times["study create, beside a server"] = timed(lambda: create(store, "second"))
     return times
 
@@ -143,6 +153,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=1246, help="The smaller dataset's size.")
     size = parser.parse_args().items
+    # This process's own pauses, for garbage and for its other thread, would be counted as the server's.
+    gc.freeze()
+    sys.setswitchinterval(0.0002)
     with tempfile.TemporaryDirectory() as folder:
         small, large = Store(Path(folder, "small")), Store(Path(folder, "large"))
         fill(small, size)
@@ -150,7 +163,7 @@ def main() -> None:
         few, many = organiser_times(small), organiser_times(large)
         print(f"{f'Seconds for a sample of {SAMPLE}':<56}{size:>8,}{10 * size:>8,}   ratio")
         for name in few:
-            print(f"{name:<56}{few[name]:>8.2f}{many[name]:>8.2f}{many[name] / few[name]:>8.1f}", flush=True)
+            print(f"{name:<56}{few[name]:>8.3f}{many[name]:>8.3f}{many[name] / few[name]:>8.1f}", flush=True)
         print(f"\n{'Saves, in ms':<40} count   median  slowest  to the median at rest")
         save_times(large)
 
