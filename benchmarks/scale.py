@@ -3,6 +3,7 @@
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,11 +19,16 @@ ROUNDS, PEOPLE, CYCLES = 5, 3, 100
 
 def fill(answers: int) -> None:
     """Answer through the domain, as the first three people. Runs in a process that has the store open."""
+    from django.db import connection
+
+    from annotate.db.sql import execute
     from annotate.domain.queue.answers import submit
     from annotate.domain.queue.assignments import claim
     from annotate.domain.queue.payloads import AssignmentRef, assignment_payload
     from annotate.models import Member
 
+    # This is not timed, so it need not wait for the disk twice an answer. The servers that are timed do.
+    execute("PRAGMA synchronous=OFF" if connection.vendor == "sqlite" else "SET synchronous_commit = off")
     members = list(Member.objects.order_by("pk").values_list("study_id", "pk")[:PEOPLE])
     for number in range(answers):
         member = members[number % PEOPLE]
@@ -59,6 +65,7 @@ def run(database: str, empty: Store, full: Store) -> None:
     print(f"  A cycle costs {statistics.median(few / many for few, many in rounds):.2f} times an empty study's")
     print(f"  Export: {exports[1][0]:.0f} s and {exports[1][1]:.0f} MiB; a tenth takes {exports[0][1]:.0f} MiB")
     print(f"  Report: {first[0]:.0f} s and {first[1]:.0f} MiB; asked again, {again[0] / first[0]:.2f} of that time")
+    sys.stdout.flush()
 
 
 def main() -> None:
