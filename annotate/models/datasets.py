@@ -1,5 +1,7 @@
 """Sources, and the texts that were written about them."""
 
+import json
+
 from django.db import models
 
 from annotate.models.accounts import User
@@ -130,6 +132,13 @@ class MetricScore(models.Model):
         return f"{self.metric} {self.value}"
 
 
+class YieldingDecoder(json.JSONDecoder):
+    """Other threads can run whenever it calls Python. Without a hook, a megabyte stops them all for 15 ms."""
+
+    def __init__(self) -> None:
+        super().__init__(object_hook=lambda value: value)
+
+
 class ReferenceScores(models.Model):
     """A system's ROUGE, BLEU and chrF, kept because they are slow to compute."""
 
@@ -138,7 +147,7 @@ class ReferenceScores(models.Model):
     version = models.CharField(max_length=100)
     signature = models.TextField()
     corpus = models.JSONField()
-    per_item = models.JSONField()
+    per_item = models.JSONField(decoder=YieldingDecoder)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["system", "rouge"], name="one_score_per_preset")]
