@@ -113,8 +113,19 @@ def organiser_times(store: Store) -> dict[str, float]:
     return times
 
 
+def write_changes(store: Store) -> None:
+    """A project file that enlarges a study to the whole dataset, and one person's scores for a tenth of it."""
+    create(store, "small", SAMPLE, "--no-evidence")
+    study = 'dataset = "talks"\nlanguage = "zh"\nsample = "all"\nsystems = ' + json.dumps(list(SYSTEMS))
+    (store.home / "project.toml").write_text(f'name = "project"\n[studies.small]\n{study}\n')
+    ids = [json.loads(line)["id"] for line in (store.home / "outputs.jsonl").read_text().splitlines()[::10]]
+    rows = (f"{key},{system},elsewhere,{random.randint(1, 5)}\n" for key in ids for system in SYSTEMS)
+    (store.home / "judgements.csv").write_text("item,system,annotator,overall\n" + "".join(rows))
+
+
 def save_times(store: Store) -> None:
     create(store, "busy", "all", "--no-evidence")
+    write_changes(store)
     ann, late = store.json("invite", "busy", "ann")[0], store.json("invite", "study", "late", "later")
     [boss] = store.json("invite", "study", "chief", "--role", "organiser")
     with store.serving(), store.client(ann["token"]) as api, store.browser() as browser, ThreadPoolExecutor() as pool:
@@ -138,6 +149,9 @@ def save_times(store: Store) -> None:
             "during study create": lambda: create(store, "third", "all", "--no-evidence"),
             "during an estimate": lambda: estimate(browser),
             "during a report": report,
+            "during a late system": lambda: store.run("study", "update", "busy", "--add-system", "again"),
+            "during an enlargement by apply": lambda: store.run("apply", "project.toml"),
+            "during an import of judgements": lambda: store.run("study", "import", "busy", "judgements.csv"),
         }.items():
             running, saves = pool.submit(work), list[float]()
             while not saves or not running.done():

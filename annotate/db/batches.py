@@ -24,7 +24,7 @@ def write_in_batches(
     """Commit each batch by itself. Rows differ a thousandfold in size, so a batch's size follows the time it took."""
     rows, size = iter(rows), FIRST_BATCH
     while batch := list(islice(rows, size)):
-        with _without_garbage_collection(), transaction():
+        with without_garbage_collection(), transaction():
             began = time.perf_counter()
             write(batch)
             fitting = round(size * SECONDS_A_BATCH / (time.perf_counter() - began))
@@ -35,10 +35,12 @@ def write_in_batches(
 
 
 @contextmanager
-def _without_garbage_collection() -> Iterator[None]:
+def without_garbage_collection() -> Iterator[None]:
     """With a dataset in memory, one full collection takes as long as twenty batches."""
+    was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if was_enabled:
+            gc.enable()

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ from annotate.db.batches import write_in_batches
 from annotate.db.locks import named_lock
 from annotate.db.transactions import write_transaction
 from annotate.models import Dataset, Study, Summary
+from annotate.models.model_runs import JudgeAnswer
 from annotate.models.staging import STAGED
 
 Row = TypeVar("Row", Dataset, Study)
@@ -38,6 +39,11 @@ def staged(row: Row) -> Iterator[Row]:
             with suppress(Error):
                 for left in type(row)._base_manager.filter(name=hidden):
                     _discard(left)
+
+
+def trash_for(study: Study) -> AbstractContextManager[Study]:
+    """A hidden study. Items and judges that are moved to it are gone at once, and deleted bit by bit at the end."""
+    return staged(Study(dataset_id=study.dataset_id, sample_size=0, seed=0, per_item=1, hold_seconds=1))
 
 
 def _hidden_name() -> str:
@@ -78,6 +84,7 @@ def discard_abandoned() -> None:
 def _discard(row: Dataset | Study) -> None:
     if isinstance(row, Study):
         _delete(row.items.all())
+        _delete(JudgeAnswer.objects.filter(judge__study=row))
     else:
         for rows in (Summary.objects.filter(system__dataset=row), row.queries.all(), row.conversations.all()):
             _delete(rows)

@@ -12,7 +12,7 @@ from annotate.templatetags.jobs import account_jobs, study_jobs
 @reader_page
 @require_safe
 def of_study(request: HttpRequest, study: Study, pseudonymous: bool) -> HttpResponse:
-    return render(request, "parts/jobs.html", study_jobs(study))
+    return render(request, "parts/jobs.html", study_jobs(study, pseudonymous))
 
 
 @account_page

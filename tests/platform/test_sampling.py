@@ -71,13 +71,13 @@ def test_a_refused_study_leaves_nothing(design, cause):
 def test_items_are_drawn_out_of_sight_and_again_if_one_was_taught_meanwhile(monkeypatch):
     study, seen = make_study(items=4, sample="1"), []
 
-    def queue_and_teach(study, first_rank, stage):
-        queue_sample(study, first_rank, stage)
+    def queue_and_teach(stage, *given):
+        queue_sample(stage, *given)
         seen.append((study.items.filter(kind="sample").count(), stage.items.first().query.key))
         if len(seen) == 1:
             set_practice(study, [Expectation(seen[0][1], SYSTEMS[0], "overall", 5, "")])
 
-    monkeypatch.setattr("annotate.domain.studies.lifecycle.queue_sample", queue_and_teach)
+    monkeypatch.setattr("annotate.domain.studies.enlarging.queue_sample", queue_and_teach)
     assert enlarge_sample(study, "all") == 2
     sampled = study.items.filter(kind="sample").order_by("position")
     assert [count for count, _ in seen] == [1, 1] and not sampled.filter(query__key=seen[0][1]).exists()

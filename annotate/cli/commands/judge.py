@@ -59,7 +59,7 @@ def add(
 ) -> None:
     """Add judges' answers: a table like the study's export, with a column `judge` for `annotator`."""
     open_store()
-    from annotate.domain.judges.answers import import_judges
+    from annotate.domain.judges.importing import import_judges
     from annotate.domain.studies.lifecycle import study_named
     from annotate.domain.text import some_of
 

@@ -1,9 +1,11 @@
 """Automatic metrics: ours against the references, and any other that an organiser adds."""
 
+import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from django.db.models import F, QuerySet
+from django.db.models import F, JSONField, QuerySet, Value
+from django.db.models.functions import Cast
 from django_tasks import task
 
 from annotate.db.locks import named_lock
@@ -23,6 +25,8 @@ from evalsuite.version import __version__
 BUILT_IN_METRICS = ("rouge1", "rouge2", "rougeL", "bleu", "chrf")
 # An item, a system, a metric and its value.
 ScoreRow = tuple[str, str, str, float]
+# By summary and metric.
+Scores = dict[tuple[int, str], float]
 
 
 def _references(dataset: Dataset, language: str) -> QuerySet[Summary]:
@@ -83,9 +87,13 @@ def _score(system: System, rouge: str) -> None:
 
     scored = outputs()
     scores = score_outputs(scored, references_of(system.dataset, system.language), system.language, preset=rouge)
-    fields = {"signature": scores.signature, "corpus": scores.corpus, "per_item": scores.per_item}
+    # Encoded here, since that takes several times as long as storing it.
+    per_item = Cast(Value(json.dumps(scores.per_item)), JSONField())
     with write_transaction():
-        row, _ = ReferenceScores.objects.update_or_create(system=system, rouge=rouge, defaults=fields | {"version": ""})
+        ReferenceScores.objects.filter(system=system, rouge=rouge).delete()
+        row = system.reference_scores.create(
+            rouge=rouge, signature=scores.signature, corpus=scores.corpus, per_item=per_item
+        )
     # The texts may have been replaced meanwhile. From here on, replacing them deletes the row.
     if outputs() == scored:
         with write_transaction():
@@ -105,9 +113,12 @@ def import_metric_scores(dataset: Dataset, language: str, file: InputFile) -> st
     return " ".join([f"Added {some_of(sorted(set(frame['metric'])))} to {dataset.name}.", *frame.attrs["warnings"]])
 
 
-def checked_metric_scores(dataset: Dataset, language: str, rows: Iterable[ScoreRow]) -> dict[tuple[int, str], float]:
-    """By summary and metric."""
-    summaries = Summary.objects.filter(system__dataset=dataset, system__language=language, number=0)
+def checked_metric_scores(
+    dataset: Dataset, language: str, rows: Iterable[ScoreRow], pending: Sequence[System] = ()
+) -> Scores:
+    """`pending` systems are about to join the dataset."""
+    systems = [system for system in (*dataset.systems.all(), *pending) if system.language == language]
+    summaries = Summary.objects.filter(system__in=systems, number=0)
     summary_ids = {(item, system): pk for item, system, pk in summaries.values_list("query__key", "system__name", "pk")}
     scores, unknown = {}, set()
     for item, system, metric, value in rows:
@@ -124,7 +135,11 @@ def checked_metric_scores(dataset: Dataset, language: str, rows: Iterable[ScoreR
 
 def store_metric_scores(dataset: Dataset, language: str, rows: Iterable[ScoreRow]) -> None:
     """Each replaces an earlier value for the same item, system and metric."""
-    values = [(*key, value) for key, value in checked_metric_scores(dataset, language, rows).items()]
+    write_metric_scores(dataset, language, checked_metric_scores(dataset, language, rows))
+
+
+def write_metric_scores(dataset: Dataset, language: str, scores: Scores) -> None:
+    values = [(*key, value) for key, value in scores.items()]
     replacing = " ON CONFLICT (summary_id, metric) DO UPDATE SET value = excluded.value"
     with write_transaction():
         # The ORM would hold the write lock several times as long.

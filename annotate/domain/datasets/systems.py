@@ -14,10 +14,11 @@ from annotate.domain.datasets.sources import item_ids, load_corpus
 from annotate.domain.errors import Conflict, Missing
 from annotate.domain.evidence.evidence_jobs import parallel_corpora, start_evidence
 from annotate.domain.staging import staged
-from annotate.domain.studies.late_systems import plan_again
 from annotate.domain.studies.lifecycle import edit_unjudged_study
+from annotate.domain.studies.replanning import staged_plans
 from annotate.domain.text import checked_name, some_of
-from annotate.models import Dataset, MetricScore, ReferenceScores, Study, Summary, System
+from annotate.models import Dataset, ItemSummary, MetricScore, ReferenceScores, Study, Summary, System
+from annotate.models.teams import Submission, Withdrawal
 from evalsuite.corpus import REFERENCE, ChatText, Corpus, Source, Turn
 from evalsuite.errors import InputError, Refusal
 from evalsuite.formats.files import InputFile
@@ -113,7 +114,8 @@ def add_systems(
     systems = dataset.systems.filter(language=language)
     known = {system.name: system for system in systems.filter(name__in=offered)}
     unchanged = {name for name, system in known.items() if not would_change(system, offered[name], replace)}
-    with staged(Dataset()) as stage:
+    replacements = {system: offered[name] for name, system in known.items() if name not in unchanged}
+    with staged(Dataset()) as stage, staged_plans(replacements) as publish_plans:
         new = {
             name: stage_system(stage, name, language, offered[name], query_ids) for name in offered if name not in known
         }
@@ -131,6 +133,7 @@ def add_systems(
                     results.append((system, True))
                 else:
                     raise Conflict(f"The system {name!r} was removed meanwhile. Add it again.")
+            publish_plans([system for system, changed in results if changed])
             return results
 
 
@@ -174,6 +177,7 @@ def would_change(system: System, outputs: Mapping[str, str], replace: bool = Tru
 
 
 def update_texts(system: System, outputs: Mapping[str, str], query_ids: Mapping[str, int], replace: bool) -> bool:
+    """The caller then publishes the plans of the system's studies."""
     changed, added = _differences(system, outputs, replace)
     if not (changed or added):
         return False
@@ -190,8 +194,6 @@ def update_texts(system: System, outputs: Mapping[str, str], query_ids: Mapping[
     )
     System.objects.filter(pk=system.pk).update(revision=F("revision") + 1)
     if changed:
-        for study in system.studies.order_by("pk"):
-            plan_again(study)
         MetricScore.objects.filter(summary__system=system).delete()
         _forget_model(system)
     ReferenceScores.objects.filter(system=system).delete()
@@ -232,13 +234,23 @@ def template_outputs(dataset: Dataset) -> dict[str, str]:
 
 
 def delete_system(system: System) -> None:
-    with write_transaction():
+    with staged(Dataset()) as trash, write_transaction():
         if system.is_reference:
             raise Conflict("The references are part of the dataset, so they are kept.")
         if studies := [study.name for study in _studies_of(system)]:
             raise Conflict(f"The system {system.name!r} is used by {some_of(studies)}, so it is kept.")
+        shown = ItemSummary.objects.filter(summary__system=system)
+        if Study._base_manager.filter(systems=system).exists() or shown.exists():
+            raise Conflict(f"A study is being made or changed with {system.name!r}, so it is kept.")
         _forget_model(system)
-        system.delete()
+        move_to_trash(system, trash)
+
+
+def move_to_trash(system: System, trash: Dataset) -> None:
+    """It is gone at once, and is deleted bit by bit with the hidden dataset."""
+    Submission.objects.filter(system=system).update(system=None)
+    Withdrawal.objects.filter(system=system).delete()
+    System.objects.filter(pk=system.pk).update(dataset=trash)
 
 
 def _forget_model(system: System) -> None:

@@ -1,4 +1,4 @@
-"""Judges' stored answers, and judges from files."""
+"""Judges' stored answers."""
 
 import hashlib
 import json
@@ -6,17 +6,15 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from annotate.domain.datasets.languages import systems_in
 from annotate.domain.datasets.sources import BATCH
 from annotate.domain.errors import Conflict, Missing
+from annotate.domain.staging import trash_for
 from annotate.domain.studies.criteria import criteria_of
 from annotate.domain.study_lock import lock_study
-from annotate.domain.text import checked_name, some_of
+from annotate.domain.text import checked_name
 from annotate.models import Study, Summary
 from annotate.models.model_runs import Judge, JudgeAnswer
 from annotate.protocols.values import Json
-from evalsuite.errors import InputError
-from evalsuite.formats.files import InputFile
 
 KEY = ("judge", "query", "system", "rival", "criterion")
 
@@ -78,8 +76,8 @@ def current_answers(material: Material, **which: object) -> Iterator[Stored]:
             yield answer
 
 
-def store_answers(material: Material, rows: Iterable[tuple[Judge, int, Json]]) -> int:
-    """Store rows that have the export's columns, each with its judge and query. The caller holds the study's lock."""
+def answers_from(material: Material, rows: Iterable[tuple[Judge, int, Json]]) -> list[JudgeAnswer]:
+    """From rows that have the export's columns, each with its judge and query."""
     answers = []
     for judge, query_id, row in rows:
         # An answer is about one text, a pair, or else the item.
@@ -89,62 +87,19 @@ def store_answers(material: Material, rows: Iterable[tuple[Judge, int, Json]]) -
         if digest := material.digest(query_id, system, rival, row["criterion"]):
             about = {"query_id": query_id, "system": system, "rival": rival, "criterion": row["criterion"]}
             answers.append(JudgeAnswer(judge=judge, **about, score=score, answer=str(answer), digest=digest))
+    return answers
+
+
+def store_answers(answers: list[JudgeAnswer]) -> None:
+    """The caller holds the study's lock, unless the judge is staged."""
     JudgeAnswer.objects.bulk_create(
         answers, BATCH, update_conflicts=True, unique_fields=KEY, update_fields=["score", "answer", "digest"]
     )
-    return len(answers)
-
-
-class Imported(NamedTuple):
-    judges: list[str]
-    answers: int
-    warnings: list[str]
-
-
-def import_judges(study: Study, file: InputFile, replace: bool = False) -> Imported:
-    """Store a file whole or not at all. It may add to what a judge has answered, and changes none of it unasked."""
-    from evalsuite.formats.readers.judges import read_judges
-
-    queries = dict(study.dataset.queries.values_list("key", "pk"))
-    texts = Summary.objects.filter(system__in=systems_in(study.dataset, study.language))
-    questions = [scale.worded("en") for scale in criteria_of(study)]
-    read = read_judges(file, study.protocol, questions, set(texts.values_list("query__key", "system__name")))
-    frame, systems = read.frame, set(study.systems.values_list("name", flat=True))
-    sides = frame.filter(["system", "system_a", "system_b"])
-    if others := sorted(set(sides.to_numpy().ravel()) - systems - {""}):
-        read.warnings.append(f"Left out, since they are not in the study: {some_of(others)}.")
-        frame = frame[sides.isin({*systems, ""}).all(axis=1)]
-    if frame.empty:
-        raise InputError(file.name, None, f"None of its answers is about the study's {some_of(sorted(systems))}.")
-    rows: list[Json] = [dict(zip(frame.columns, row, strict=True)) for row in frame.itertuples(index=False)]
-    with lock_study(study):
-        material = Material(study)
-        judges = {name: _file_judge(study, name) for name in sorted(set(frame["annotator"]))}
-        if replace:
-            JudgeAnswer.objects.filter(judge__in=judges.values()).delete()
-        before = {answer[:5]: answer for answer in current_answers(material, judge__in=judges.values())}
-        count = store_answers(material, ((judges[row["annotator"]], queries[row["item"]], row) for row in rows))
-        after = current_answers(material, judge__in=judges.values()) if before else ()
-        if changed := [answer.judge for answer in after if before.get(answer[:5], answer) != answer]:
-            raise Conflict(
-                f"This file changes {len(changed):,} of the stored answers of {some_of(sorted(set(changed)))}. "
-                "Give the judge another name, or replace all its answers.",
-                code="judge_exists",
-            )
-    return Imported(list(judges), count, read.warnings)
-
-
-def _file_judge(study: Study, name: str) -> Judge:
-    check_name_is_free(study, name)
-    judge, _ = study.judges.get_or_create(name=name)
-    if judge.model:
-        raise Conflict(f"The judge {name!r} is {judge.asked}, which the study runs itself. Rename it in the file.")
-    return judge
 
 
 def remove_judge(judge: Judge) -> None:
-    with lock_study(judge.study):
-        judge.delete()
+    with trash_for(judge.study) as trash, lock_study(judge.study):
+        Judge.objects.filter(pk=judge.pk).update(study=trash, stopped=True)
 
 
 def set_epsilon(study: Study, epsilon: float) -> None:

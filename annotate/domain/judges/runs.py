@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from django_tasks import task
 
-from annotate.domain.judges.answers import Material, check_name_is_free, store_answers
+from annotate.domain.judges.answers import Material, answers_from, check_name_is_free, store_answers
 from annotate.domain.judges.screens import open_screens
 from annotate.domain.model_runs import RESUME, is_wanted, keep_failures, keep_prompt, set_model
 from annotate.domain.study_lock import lock_study
@@ -68,8 +68,10 @@ def run_judge(study_id: int, judge_id: int) -> None:
                     failures.append((screen.query.key, reply.failure))
                 else:
                     with lock_study(study):
-                        if Judge.objects.filter(pk=judge_id).exists():
-                            store_answers(material, ((judge, screen.query.pk, row) for row in reply.value))
+                        if study.judges.filter(pk=judge_id).exists():
+                            store_answers(
+                                answers_from(material, ((judge, screen.query.pk, row) for row in reply.value))
+                            )
                             keep_prompt(judge, request.instructions)
                 progress(doing, done, total)
     except ServerError as error:

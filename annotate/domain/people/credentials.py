@@ -23,5 +23,10 @@ def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
+def load_addresses() -> None:
+    """Call it before a transaction that makes links: a command's first link imports every page."""
+    reverse("home")
+
+
 def absolute_link(url_name: str, *arguments: object) -> str:
     return settings.SITE_URL + reverse(url_name, args=arguments)

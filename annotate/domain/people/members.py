@@ -8,10 +8,11 @@ from django.utils import timezone
 
 from annotate.db.transactions import write_transaction
 from annotate.domain.errors import Conflict, Missing
-from annotate.domain.people.credentials import absolute_link, derived_secret, hashed, new_secret
+from annotate.domain.people.credentials import absolute_link, derived_secret, hashed, load_addresses, new_secret
 from annotate.domain.quality import practice
 from annotate.domain.queue.follow_ups import forget_member, plan_follow_ups
 from annotate.domain.queue.quotas import recount_quotas, release
+from annotate.domain.staging import discard_abandoned
 from annotate.domain.study_lock import lock_study
 from annotate.domain.text import checked_name, checked_remark, some_of
 from annotate.domain.wiping import wipe_erased
@@ -60,6 +61,7 @@ def invite(
     role, kind = role_and_kind(role)
     if kind == MODEL and protocol_named(study.protocol).sends_work_back:
         raise Refusal(f"A {study.protocol} study exports only what people wrote and accepted, so it takes no model.")
+    load_addresses()
     with lock_study(study, outdates_report=False):
         if known := list(study.members.filter(role=role, name__in=names).values_list("name", flat=True)):
             raise Conflict(f"{some_of(known)} has been invited already. If a link is lost, reissue it.", code="invited")
@@ -155,12 +157,14 @@ def _set_hashes(person: Person, link_hash: str | None, token_hash: str | None) -
 
 def reissue(member: Member, seed: str = "") -> Invitation:
     """A new link and token, for all the person's studies. The old ones stop working, as do browsers that used them."""
+    load_addresses()
     with lock_study(member.study, outdates_report=False):
         return _issue(member, seed)
 
 
 def readmit(member: Member) -> Invitation:
     """Undo a revocation. Someone whose link still opens another study keeps it."""
+    load_addresses()
     with lock_study(member.study):
         if member.person is None or not member.person.link_hash:
             return _issue(member)
@@ -217,6 +221,8 @@ def set_model(member: Member, is_model: bool) -> None:
 def erase(member: Member) -> None:
     """Delete a person and all that they wrote, and offer their items to others."""
     study = member.study
+    # An import that was cut off may have left answers of theirs.
+    discard_abandoned()
     with lock_study(study):
         item_ids = _items_of(member)
         forget_member(member, item_ids)

@@ -1,6 +1,6 @@
 """A project's datasets and outputs: read and stored out of sight first, and then published."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
@@ -10,6 +10,7 @@ from annotate.domain.projects.folders import Files
 from annotate.domain.projects.parsing import at
 from annotate.domain.projects.tables import DatasetTable, MetricsTable, OutputsTable
 from annotate.domain.staging import publish, staged
+from annotate.domain.studies.replanning import staged_plans
 from annotate.domain.text import checked_address_name, some_of
 from annotate.models import Dataset, MetricScore, System, User
 from evalsuite.errors import Refusal
@@ -39,9 +40,12 @@ class PreparedDataset:
     new: bool = False
     added: list[System] = field(default_factory=list)
     replaced: list[tuple[System, dict[str, str]]] = field(default_factory=list)
+    publish_plans: Callable[[Sequence[System]], None] = lambda _: None
     # The language and name of each system in the files.
     found: set[tuple[str, str]] = field(default_factory=set)
     scores: list[tuple[str, list[metrics.ScoreRow]]] = field(default_factory=list)
+    # The files among them that change something. None where that depends on texts that are yet to be replaced.
+    new_scores: list[tuple[str, metrics.Scores]] | None = None
 
     @property
     def pending(self) -> list[System]:
@@ -88,8 +92,10 @@ def prepare_dataset(run: Run, name: str, table: DatasetTable, languages: set[str
             with at("template"):
                 written = systems.template_outputs(prepared.row)
             prepared.added.append(systems.stage_system(stage, "template", "en", written, query_ids))
+    prepared.publish_plans = run.stack.enter_context(staged_plans(dict(prepared.replaced)))
     with at("metrics"):
         prepared.scores = [each for entry in table.metrics for each in _metrics(run, entry, languages)]
+        prepared.new_scores = None if prepared.replaced else _new_scores(prepared)
     return prepared
 
 
@@ -161,6 +167,19 @@ def _metrics(run: Run, entry: MetricsTable, languages: set[str]) -> Iterator[tup
         yield _language(parts.get("language", entry.language), languages, path), list(rows)
 
 
+def _new_scores(prepared: PreparedDataset) -> list[tuple[str, metrics.Scores]]:
+    if not prepared.scores:
+        return []
+    rows = MetricScore.objects.filter(summary__system__dataset=prepared.row).values_list("summary", "metric", "value")
+    stored, new = {row[:2]: row[2] for row in rows}, []
+    for language, given in prepared.scores:
+        scores = metrics.checked_metric_scores(prepared.row, language, given, prepared.pending)
+        if scores.items() - stored.items():
+            new.append((language, scores))
+            stored |= scores
+    return new
+
+
 def publish_dataset(prepared: PreparedDataset, owner: User | None) -> Iterator[str]:
     """Call it in the transaction that makes all the project's changes."""
     name, dataset = prepared.name, prepared.row
@@ -177,14 +196,15 @@ def publish_dataset(prepared: PreparedDataset, owner: User | None) -> Iterator[s
     for language in dict.fromkeys(system.language for system in prepared.added):
         names = ", ".join(system.name for system in prepared.added if system.language == language)
         yield f"Add outputs in {language} to {name}: {names}."
+    changed = []
     for system, outputs in prepared.replaced:
         with at("outputs"):
-            systems.update_texts(system, outputs, dict(dataset.queries.values_list("key", "id")), replace=True)
+            if systems.update_texts(system, outputs, dict(dataset.queries.values_list("key", "id")), replace=True):
+                changed.append(system)
         yield f"Replace the outputs of {system.name} in {system.language} in {name}."
-    for language, rows in prepared.scores:
-        with at("metrics"):
-            wanted = metrics.checked_metric_scores(dataset, language, rows)
-        stored = MetricScore.objects.filter(summary__system__dataset=dataset, summary__system__language=language)
-        if wanted.items() - {(row[:2], row[2]) for row in stored.values_list("summary", "metric", "value")}:
-            metrics.store_metric_scores(dataset, language, rows)
-            yield f"Store the scores of {some_of(sorted({metric for _, metric in wanted}))} in {language} for {name}."
+    prepared.publish_plans(changed)
+    with at("metrics"):
+        new_scores = _new_scores(prepared) if prepared.new_scores is None else prepared.new_scores
+    for language, scores in new_scores:
+        metrics.write_metric_scores(dataset, language, scores)
+        yield f"Store the scores of {some_of(sorted({metric for _, metric in scores}))} in {language} for {name}."

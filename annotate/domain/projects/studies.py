@@ -1,26 +1,28 @@
 """A study as a table: making the store match one, and writing one out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from annotate.domain.judges import answers as judges
+from annotate.domain.judges import importing as judge_files
 from annotate.domain.people import crowds
-from annotate.domain.projects.datasets import Run
+from annotate.domain.projects.datasets import PreparedDataset, Run
 from annotate.domain.projects.parsing import at
 from annotate.domain.projects.tables import CrowdTable, FileTable, PracticeTable, StudyKeys, names_a_file
 from annotate.domain.quality import practice
 from annotate.domain.quality.checks import set_checks
 from annotate.domain.releases.restoring import restore_answers
+from annotate.domain.studies import importing
 from annotate.domain.studies.criterion_entries import criterion_entry, read_criterion
 from annotate.domain.studies.design import Design, design_of
-from annotate.domain.studies.importing import import_judgements
 from annotate.domain.studies.lifecycle import set_state
 from annotate.domain.studies.overlap import excluded_keys
+from annotate.domain.studies.stages import Target
 from annotate.domain.text import some_of
 from annotate.models import Study, System
 from annotate.models.crowds import Crowd
-from annotate.models.model_runs import JudgeAnswer
 from evalsuite.errors import Refusal
 from evalsuite.formats.files import InputFile
 from evalsuite.formats.readers.expectations import Expectation, read_expectations
@@ -51,7 +53,35 @@ def restore(run: Run, study: Study, table: StudyKeys, pending: Sequence[System])
                 yield f"restore {count:,} answers"
 
 
-def settle(run: Run, study: Study, table: StudyKeys, language: str, keys: set[str]) -> Iterator[str]:
+class Imports(NamedTuple):
+    """For each of a table's files, the function that publishes it."""
+
+    judgements: list[Callable[[], importing.Imported]]
+    judges: list[Callable[[], judge_files.Imported]]
+
+
+def stage_imports(
+    run: Run, study: Study, table: StudyKeys, language: str, target: Target, dataset: PreparedDataset
+) -> Imports:
+    imports, enter = Imports([], []), run.stack.enter_context
+    # Answers are checked against the texts, so they are not read before those have been replaced.
+    waits = any(system in target.systems for system, _ in dataset.replaced)
+    with at("judgements"):
+        for file in (_file(run, entry, language) for entry in table.judgements):
+            if waits:
+                imports.judgements.append(partial(importing.import_judgements, study, file))
+            else:
+                imports.judgements.append(enter(importing.staged_import(study, file, target)).publish)
+    with at("judges"):
+        for file in (_file(run, entry, language) for entry in table.judges):
+            if waits:
+                imports.judges.append(partial(judge_files.import_judges, study, file))
+            else:
+                imports.judges.append(enter(judge_files.staged_import(study, file, False, target, dataset.pending)))
+    return imports
+
+
+def settle(run: Run, study: Study, table: StudyKeys, language: str, keys: set[str], imports: Imports) -> Iterator[str]:
     """Match those of the table's `keys` that are no part of the design."""
     if "practice" in keys:
         with at("practice"):
@@ -70,19 +100,18 @@ def settle(run: Run, study: Study, table: StudyKeys, language: str, keys: set[st
         with at("epsilon"):
             judges.set_epsilon(study, table.epsilon)
         yield f"set epsilon to {table.epsilon}"
-    for entry in table.judgements if "judgements" in keys else ():
+    for publish in imports.judgements if "judgements" in keys else ():
         with at("judgements"):
-            read = import_judgements(study, _file(run, entry, language))
+            read = publish()
         if read.added:
             run.warnings += read.warnings
             yield f"import {read.added:,} judgements"
-    for entry in table.judges if "judges" in keys else ():
+    for publish_judges in imports.judges if "judges" in keys else ():
         with at("judges"):
-            before = JudgeAnswer.objects.filter(judge__study=study).count()
-            imported = judges.import_judges(study, _file(run, entry, language))
-        if added := JudgeAnswer.objects.filter(judge__study=study).count() - before:
+            imported = publish_judges()
+        if imported.added:
             run.warnings += imported.warnings
-            yield f"add {added:,} answers of {some_of(imported.judges)}"
+            yield f"add {imported.added:,} answers of {some_of(imported.judges)}"
     if "state" in keys and study.state != table.state:
         set_state(study, Study.State(table.state))
         yield {"open": "reopen it", "paused": "pause it", "closed": "close it"}[table.state]

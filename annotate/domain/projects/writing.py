@@ -9,9 +9,9 @@ import tomli_w
 from annotate.db.transactions import write_transaction
 from annotate.domain.errors import Conflict
 from annotate.domain.people.projects import add_study
-from annotate.domain.projects.applying import match_study, prepare_study
 from annotate.domain.projects.datasets import PreparedDataset, Run, stored_dataset
 from annotate.domain.projects.folders import NoFiles
+from annotate.domain.projects.matching import match_study, prepare_study
 from annotate.domain.projects.parsing import at, checked, naming_keys
 from annotate.domain.projects.people import people_of
 from annotate.domain.projects.studies import languages_of, table_of
@@ -45,7 +45,7 @@ def create_studies(name: str, written: Any, account: User | None) -> list[Study]
         ]
         with write_transaction():
             for study in studies:
-                list(match_study(run, study, {}))
+                list(match_study(run, study))
     return [study.row for study in studies]
 
 
@@ -60,7 +60,7 @@ def change_study(study: Study, written: dict[str, Any]) -> list[str]:
             raise Conflict("Only a command on the server can give a study to another account.", key="owner")
         prepared = prepare_study(run, study.name, study.name, str(table.language), table, dataset, study)
         with write_transaction():
-            return list(match_study(run, prepared, {}))
+            return list(match_study(run, prepared))
 
 
 def copy_study(study: Study, name: str, language: str | None = None) -> Study:
@@ -75,7 +75,7 @@ def copy_study(study: Study, name: str, language: str | None = None) -> Study:
         dataset = PreparedDataset("", study.dataset)
         copy = prepare_study(run, name, name, table["language"], checked_table, dataset, None)
         with write_transaction():
-            list(match_study(run, copy, {}))
+            list(match_study(run, copy))
             if study.project:
                 add_study(study.project, copy.row)
     return copy.row

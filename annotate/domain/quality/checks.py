@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
+from annotate.db.batches import write_in_batches
 from annotate.domain.studies.cases import answers_of
 from annotate.domain.studies.criteria import criteria_of
 from annotate.domain.studies.drawing import sample_order
@@ -48,16 +49,25 @@ def set_checks(study: Study, every: int) -> None:
     if not 0 <= every <= 1000:
         raise Refusal("Checks can come once in 1 to 1,000 items. 0 turns them off.")
     pool = study.items.filter(kind=Item.Kind.CHECK, reserved_for=None)
-    spoilt = _spoil_items(study) if every and not pool.exists() else []
+    spoilt = _spoil_items(study, study) if every and not pool.exists() else []
     with lock_study(study):
         study.check_every = every
         study.save(update_fields=["check_every"])
         if not every:
             study.items.filter(kind=Item.Kind.CHECK, reserved_for__isnull=False, assignments=None).delete()
         elif not pool.exists():
-            add_items([(item, plan) for item, plan, _ in spoilt])
-            for item, plan, text in spoilt:
-                item.summaries.filter(summary_id=plan.brief["summary_id"]).update(altered_text=text)
+            _add_spoilt(spoilt)
+
+
+def stage_checks(study: Study, stage: Study) -> None:
+    """Give the stage the spoilt items that the study will need once it has the stage's systems."""
+    write_in_batches(_spoil_items(stage, study), _add_spoilt)
+
+
+def _add_spoilt(spoilt: list[tuple[Item, Plan, str]]) -> None:
+    add_items([(item, plan) for item, plan, _ in spoilt])
+    for item, plan, text in spoilt:
+        item.summaries.filter(summary_id=plan.brief["summary_id"]).update(altered_text=text)
 
 
 def _tested_by(criteria: Sequence[Question]) -> dict[str, Question]:
@@ -66,14 +76,14 @@ def _tested_by(criteria: Sequence[Question]) -> dict[str, Question]:
     return {kind: scales[key] for kind, keys in SPOILS.items() for key in reversed(keys) if key in scales}
 
 
-def _spoil_items(study: Study) -> list[tuple[Item, Plan, str]]:
+def _spoil_items(study: Study, sampled_in: Study) -> list[tuple[Item, Plan, str]]:
     """Spoil items ahead of time, so that they can be prepared like real ones. Each annotator gets copies."""
     queries = {row[0]: row[1:] for row in study.dataset.queries.values_list("key", "pk", "conversation_id")}
-    order, sampled = sample_order(queries, study.seed), keys_of(study.items.filter(kind=Item.Kind.SAMPLE))
+    order, sampled = sample_order(queries, study.seed), keys_of(sampled_in.items.filter(kind=Item.Kind.SAMPLE))
     # The end of the order is the last that a larger sample would reach.
     keys = ([key for key in reversed(order) if key not in sampled] or order)[:MAX_POOL]
     complete = study.dataset.queries.filter(key__in=keys).exclude(
-        key__in=study.items.filter(kind="practice").values("query__key")
+        key__in=sampled_in.items.filter(kind="practice").values("query__key")
     )
     for system in study.systems.filter(Q(name=REFERENCE) | Q(partial=True)):
         complete = complete.filter(summaries__system=system)

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from django.db.models import QuerySet
 
+from annotate.db.table_rows import insert_rows
 from annotate.models import Assignment, Item, ItemSummary
 
 
@@ -37,13 +38,17 @@ def close_overlapping(items: QuerySet[Item]) -> None:
             abandoned[member_id].update(summary_ids)
     for item_id, summary_id in ItemSummary.objects.filter(item__in=items, hidden=False).values_list("item", "summary"):
         shown[item_id].add(summary_id)
-    closed, rows = Item.closed_to.through, []
+    rows = set()
     for item_id, query_id, late in items.values_list("pk", "query", "late"):
         needed = shown[item_id].intersection(late or shown[item_id])
-        rows += [
-            closed(item_id=item_id, member_id=member_id)
+        rows |= {
+            (item_id, member_id)
             for member_id, had in given[query_id].items()
             if (item_id, member_id) not in own and (needed <= had or needed & abandoned[member_id])
-        ]
-    closed.objects.filter(item__in=items).delete()
-    closed.objects.bulk_create(rows)
+        }
+    closed = Item.closed_to.through
+    stored = {row[1:]: row[0] for row in closed.objects.filter(item__in=items).values_list("pk", "item", "member")}
+    reopened = [pk for row, pk in stored.items() if row not in rows]
+    for start in range(0, len(reopened), 500):
+        closed.objects.filter(pk__in=reopened[start : start + 500]).delete()
+    insert_rows(closed, ["item_id", "member_id"], sorted(rows - stored.keys()))

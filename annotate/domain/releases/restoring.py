@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from annotate.db.batches import write_in_batches
 from annotate.db.transactions import write_transaction
 from annotate.domain.errors import Conflict
-from annotate.domain.queue.quotas import recount_quotas
+from annotate.domain.queue.quotas import recount_items
 from annotate.domain.releases import records
 from annotate.domain.text import check_storable
 from annotate.models import Assignment, Dataset, Item, ItemSummary, Study, Summary, System
@@ -75,7 +75,10 @@ def restore_answers(study: Study, file: InputFile, pending: Sequence[System]) ->
     with write_transaction():
         study.sample_size = header.sample_size
         study.save(update_fields=["sample_size"])
-        recount_quotas(study)
+    write_in_batches(
+        list(study.items.order_by("pk").values_list("pk", flat=True)),
+        lambda pks: recount_items(study.pk, Item.objects.filter(pk__in=pks)),
+    )
     return study.assignments.count()
 
 

@@ -8,7 +8,7 @@ from itertools import count
 from django.utils import timezone
 
 from annotate.db.transactions import write_transaction
-from annotate.domain.datasets.systems import check_system_name, stage_system
+from annotate.domain.datasets.systems import check_system_name, move_to_trash, stage_system
 from annotate.domain.errors import Conflict, Missing
 from annotate.domain.shared_tasks.deadlines import read_deadline, stated, zone_named
 from annotate.domain.staging import staged
@@ -114,14 +114,16 @@ def remove_track(track: Track) -> None:
 def collect_finals(track: Track, early: bool = False) -> list[System]:
     """Close the track, and return the system that each team's final submission is. No stored text is changed."""
     track.refresh_from_db()
-    with staged(Dataset()) as stage:
+    with staged(Dataset()) as stage, staged(Dataset()) as trash:
         ready = {final.pk: _stage_entry(stage, track, final) for final in _finals(track, early) if not final.system}
         with holding(track):
             finals = _finals(track, early)
             track.deadline, track.collected = min(track.deadline, timezone.now()), True
             track.save()
             # Left from before the track was reopened.
-            System.objects.filter(submission__track=track, submission__final=False, studies=None).delete()
+            left = System.objects.filter(submission__track=track, submission__final=False, studies=None)
+            for system in left.filter(study_changes=None):
+                move_to_trash(system, trash)
             return [
                 final.system or _add_entry(track, final, ready.get(final.pk) or _stage_entry(stage, track, final))
                 for final in finals

@@ -2,20 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django.db.models import F
 from django.utils import timezone
 
-from annotate.domain.datasets.sources import BATCH
+from annotate.db.batches import write_in_batches
 from annotate.domain.errors import Conflict
 from annotate.domain.people.members import member_without_link
 from annotate.domain.studies import history
 from annotate.domain.studies.cases import iter_cases
 from annotate.domain.studies.imported_rows import Judged, Screen, judged_rows
+from annotate.domain.studies.stages import Target, stage_for
 from annotate.domain.study_lock import lock_study
-from annotate.models import Assignment, Item, ItemSummary, Member, Study
+from annotate.domain.text import checked_name
+from annotate.models import Assignment, Item, ItemSummary, Member, Role, Study
 from annotate.protocols import protocol_named
 from annotate.protocols.values import Verdict
 from evalsuite.errors import InputError
@@ -35,17 +38,85 @@ class NewAnswer:
     seconds: float | None = None
 
 
+class Import:
+    """A file's new judgements, read for the study as it is, or as it is about to be."""
+
+    def __init__(self, study: Study, file: InputFile, target: Target, stage: Study) -> None:
+        self.study, self.file, self.target, self.stage = study, file, target, stage
+        rows, self.same_as, warnings = judged_rows(stage, file)
+        self.names = {row.annotator for row in rows}
+        self.authors = self._authors()
+        self.new = list(_new_rows(study, file, rows))
+        self.new_names = list(dict.fromkeys(checked_name(row.annotator, "annotator") for row in self.new))
+        self.outcome = Imported(len(self.new), len(rows) - len(self.new), warnings)
+
+    def _authors(self) -> set[tuple[int, int]]:
+        """Changes with the answers that the file's are new beside. Those of people with links take no additions."""
+        return {
+            (pk, answered if kind == Member.Kind.IMPORTED else 0)
+            for pk, kind, answered, *names in self.study.members.values_list(
+                "pk", "kind", "answered", "name", "pseudonym"
+            )
+            if self.names.intersection(names)
+        }
+
+    def known_members(self) -> list[Member]:
+        """Those who gain answers. It refuses what storing them would refuse."""
+        study, names = self.study, set(self.new_names)
+        if self.new and study.state == Study.State.CLOSED:
+            raise Conflict(f"The study {study.name!r} is closed. Reopen it to add judgements.")
+        known = study.members.filter(role=Role.ANNOTATOR).values_list("name", flat=True)
+        return [member_without_link(study, name, Member.Kind.IMPORTED) for name in list(known) if name in names]
+
+    def publish(self) -> Imported:
+        study, stage = self.study, self.stage
+        with lock_study(study, outdates_report=bool(self.new)):
+            if _with_former(study).subject != self.target.subject or self._authors() != self.authors:
+                return import_judgements(study, self.file)
+            if self.new:
+                history.record(study, history.Kind.IMPORT, added=len(self.new))
+                for member in self.known_members():
+                    double = stage.members.get(name=member.name)
+                    double.assignments.update(study=study, member=member)
+                    study.members.filter(pk=member.pk).update(answered=F("answered") + double.answered)
+                stage.members.exclude(name__in=study.members.filter(role=Role.ANNOTATOR).values("name")).update(
+                    study=study
+                )
+                first = study.items.filter(kind=Item.Kind.IMPORTED).count()
+                stage.items.update(study=study, position=F("position") + first)
+                stage.assignments.update(study=study)
+        return self.outcome
+
+
+def _with_former(study: Study, target: Target | None = None) -> Target:
+    """A dropped system's judgements can be imported too."""
+    present = Target.of(study)
+    design, systems = target or present
+    return Target(design, list({*systems, *present.systems, *history.former_systems(study)}))
+
+
+@contextmanager
+def staged_import(study: Study, file: InputFile, target: Target | None = None) -> Iterator[Import]:
+    target = _with_former(study, target)
+    with stage_for(study, target) as stage:
+        read = Import(study, file, target, stage)
+        if read.new:
+            _store(stage, read.new, read.same_as)
+        yield read
+
+
 def import_judgements(study: Study, file: InputFile) -> Imported:
     """All or nothing. What the study has already is not added again."""
-    rows, same_as, warnings = judged_rows(study, file)
-    with lock_study(study, outdates_report=False):
-        if new := list(_new_rows(study, file, rows)):
-            if study.state == Study.State.CLOSED:
-                raise Conflict(f"The study {study.name!r} is closed. Reopen it to add judgements.")
-            with lock_study(study):
-                history.record(study, history.Kind.IMPORT, added=len(new))
-                _store(study, new, same_as)
-    return Imported(len(new), len(rows) - len(new), warnings)
+    study.refresh_from_db()
+    with staged_import(study, file) as read:
+        return read.publish()
+
+
+def preview_import(study: Study, file: InputFile) -> Imported:
+    """What `import_judgements` would return or refuse."""
+    read = Import(study, file, _with_former(study), study)
+    read.known_members()
+    return read.outcome
 
 
 def _question(annotator: str, screen: Screen, ruling: bool, verdict: Verdict) -> tuple[object, ...]:
@@ -86,11 +157,7 @@ def _new_rows(study: Study, file: InputFile, rows: list[Judged]) -> Iterator[Jud
 
 
 def _store(study: Study, rows: list[Judged], same_as: dict[tuple[str, Screen], dict[int, int]]) -> None:
-    """People who judged the same screen share an item, where a ruling can settle their disputes."""
-    members = {
-        name: member_without_link(study, name, Member.Kind.IMPORTED)
-        for name in dict.fromkeys(row.annotator for row in rows)
-    }
+    """Into a stage. People who judged the same screen share an item, where a ruling can settle their disputes."""
     answers: dict[tuple[object, ...], dict[tuple[str, bool], NewAnswer]] = defaultdict(lambda: defaultdict(NewAnswer))
     screens, copies, asked = {}, {}, Counter[tuple[object, ...]]()
     for row in rows:
@@ -107,12 +174,17 @@ def _store(study: Study, rows: list[Judged], same_as: dict[tuple[str, Screen], d
         place = {"query_id": screens[key].query_id, "position": position, "parent": parent}
         return Item(study=study, kind=Item.Kind.IMPORTED, wanted=0, free=0, **place)
 
-    first = study.items.filter(kind=Item.Kind.IMPORTED).count()
-    items = {key: new_item(key, position) for position, key in enumerate(answers, first)}
-    Item.objects.bulk_create(items.values(), BATCH)
+    answered = Counter(name for given in answers.values() for name, _ in given)
+    members = {
+        name: Member(study=study, name=name, role=Role.ANNOTATOR, kind=Member.Kind.IMPORTED, answered=answered[name])
+        for name in dict.fromkeys(row.annotator for row in rows)
+    }
+    write_in_batches(members.values(), Member.objects.bulk_create)
+    items = {key: new_item(key, position) for position, key in enumerate(answers)}
+    write_in_batches(items.values(), Item.objects.bulk_create)
     ruled = [key for key in answers if any(ruling for _, ruling in answers[key])]
     rulings = {key: new_item(key, items[key].position, items[key]) for key in ruled}
-    Item.objects.bulk_create(rulings.values(), BATCH)
+    write_in_batches(rulings.values(), Item.objects.bulk_create)
     shown, assignments, now = [], [], timezone.now()
     for key, given in answers.items():
         judged: dict[int, int | None] = {}
@@ -139,7 +211,5 @@ def _store(study: Study, rows: list[Judged], same_as: dict[tuple[str, Screen], d
         shown += [
             ItemSummary(item=items[key], summary_id=pk, same_as_id=to, hidden=bool(to)) for pk, to in judged.items()
         ]
-    ItemSummary.objects.bulk_create(shown, BATCH)
-    Assignment.objects.bulk_create(assignments, BATCH)
-    for member_id, count in Counter(each.member_id for each in assignments).items():
-        Member.objects.filter(pk=member_id).update(answered=F("answered") + count)
+    write_in_batches(shown, ItemSummary.objects.bulk_create)
+    write_in_batches(assignments, Assignment.objects.bulk_create)

@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from django.db.models import F, QuerySet
+
 from annotate.domain.datasets.sources import BATCH
 from annotate.domain.studies.sampling import candidates
 from annotate.domain.studies.screens import Screens
-from annotate.models import Item, ItemSummary, Study
+from annotate.models import Assignment, Item, ItemSummary, Study
 from annotate.protocols.values import Candidate, Plan, Text
 
 MOST_ANCHORS = 2
@@ -23,6 +25,9 @@ class Begun:
     # Each item's texts, and which of them are copies of which.
     texts: dict[Item, list[Text]] = field(default_factory=lambda: defaultdict(list))
     same_as: dict[Item, dict[int, int]] = field(default_factory=lambda: defaultdict(dict))
+    # What its items are to gain: texts, as `show_summaries` takes them, and the mark that they overlap.
+    joined: list[tuple[int, int, int | None]] = field(default_factory=list)
+    overlapping: set[int] = field(default_factory=set)
 
     @property
     def first(self) -> Item:
@@ -32,9 +37,9 @@ class Begun:
         return [text for system, text in sorted(self.candidate.by_system().items()) if system in systems]
 
 
-def _begun(study: Study) -> list[Begun]:
-    items = study.items.filter(kind=Item.Kind.SAMPLE).order_by("position", "pk")
-    by_id, ids = {item.pk: item for item in items}, dict(items.values_list("query__key", "query"))
+def _begun(study: Study, items: QuerySet[Item]) -> list[Begun]:
+    ordered = list(items.annotate(key=F("query__key")).order_by("position", "pk"))
+    by_id, ids = {item.pk: item for item in ordered}, {item.key: item.query_id for item in ordered}
     keys, found = list(ids), {}
     for start in range(0, len(keys), BATCH):
         for candidate in candidates(study, keys[start : start + BATCH], start):
@@ -43,23 +48,32 @@ def _begun(study: Study) -> list[Begun]:
     for item_id, same_as, pk, system, text in rows.values_list(
         "item", "same_as", "summary", "summary__system__name", "summary__text"
     ):
-        item = by_id[item_id]
+        if (item := by_id.get(item_id)) is None:
+            # Someone is changing the study, so this plan will not be used.
+            continue
         found[item.query_id].texts[item].append(Text(pk, system, text))
         if same_as:
             found[item.query_id].same_as[item][pk] = same_as
-    return list(found.values())
+    return [query for query in found.values() if query.texts]
 
 
-def late_items(screens: Screens, names: list[str]) -> Iterator[tuple[Item, Plan]]:
-    """The further items that these systems need. Texts that can join an item are put on it."""
-    study, begun = screens.study, _begun(screens.study)
-    if study.criteria.exists() and not study.criteria.filter(per="text").exists():
+def plan_late(screens: Screens, items: QuerySet[Item], names: list[str]) -> tuple[list[Begun], list[tuple[Item, Plan]]]:
+    """What these systems add to the begun `items`, and the further items that they need. Nothing is written."""
+    begun = _begun(screens.study, items) if names else []
+    return begun, list(_late_items(screens, items, begun, names))
+
+
+def _late_items(
+    screens: Screens, items: QuerySet[Item], begun: list[Begun], names: list[str]
+) -> Iterator[tuple[Item, Plan]]:
+    study = screens.study
+    if not begun or (study.criteria.exists() and not study.criteria.filter(per="text").exists()):
         return iter(())
     if screens.protocol.compares_pairs:
         return _new_pairs(screens, begun, names)
     if screens.protocol.staged or (study.per_screen and study.per_screen < study.systems.count()):
         return _own_screens(screens, begun, names)
-    return _catch_ups(screens, begun, names)
+    return _catch_ups(screens, items, begun, names)
 
 
 def _item(study: Study, query: Begun, **fields: object) -> Item:
@@ -75,7 +89,7 @@ def _join(screens: Screens, query: Begun, text: Text, item: Item, only_as_copy: 
             same_as[text.summary_id] = same_as.get(alike[0], alike[0])
         elif only_as_copy:
             return None
-        ItemSummary.objects.create(item=item, summary_id=text.summary_id, same_as_id=same_as.get(text.summary_id))
+        query.joined.append((item.pk, text.summary_id, same_as.get(text.summary_id)))
         texts.append(text)
     return same_as.get(text.summary_id, text.summary_id)
 
@@ -92,11 +106,13 @@ def _with_anchors(screens: Screens, query: Begun, late: list[int], most: int) ->
     return Plan(shown, same_as={copy: to for copy, to in same_as.items() if to in shown})
 
 
-def _catch_ups(screens: Screens, begun: list[Begun], names: list[str]) -> Iterator[tuple[Item, Plan]]:
+def _catch_ups(
+    screens: Screens, items: QuerySet[Item], begun: list[Begun], names: list[str]
+) -> Iterator[tuple[Item, Plan]]:
     """Each item gains the late texts. A second item makes up for the answers that it got without them."""
     study = screens.study
     given = defaultdict(list)
-    for item_id, summary_ids in study.assignments.values_list("item", "summary_ids"):
+    for item_id, summary_ids in Assignment.objects.filter(item__in=items).values_list("item", "summary_ids"):
         given[item_id].append(summary_ids)
     for query in begun:
         first, *others = query.texts
@@ -108,7 +124,7 @@ def _catch_ups(screens: Screens, begun: list[Begun], names: list[str]) -> Iterat
         covered = {pk for item in others for pk in item.late if all(pk in ids for ids in given[item.pk])}
         late = sorted(pk for pk in joined - covered if pk and any(pk not in ids for ids in given[first.pk]))
         if late:
-            Item.objects.filter(pk=first.pk).update(overlaps=True)
+            query.overlapping.add(first.pk)
             item = _item(study, query, late=late, completes=first, overlaps=True)
             yield item, _with_anchors(screens, query, late, MOST_ANCHORS)
 
@@ -145,7 +161,7 @@ def _own_screens(screens: Screens, begun: list[Begun], names: list[str]) -> Iter
             if overlaps:
                 anchored = _with_anchors(screens, query, plan.summary_ids, min(MOST_ANCHORS, size - 1))
                 plan = replace(anchored, same_as=anchored.same_as | plan.same_as)
-                study.items.filter(kind=Item.Kind.SAMPLE, query=query.query_id).update(overlaps=True)
+                query.overlapping.update(item.pk for item in query.texts)
             yield _item(study, query, late=[text.summary_id], overlaps=overlaps), plan
 
 

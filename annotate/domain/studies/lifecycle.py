@@ -11,21 +11,22 @@ from annotate.domain.evidence.evidence_jobs import start_evidence
 from annotate.domain.quality.practice import check_criteria_fit
 from annotate.domain.queue.quotas import recount_quotas
 from annotate.domain.shared_tasks.entries import former_entries
-from annotate.domain.staging import publish, staged
+from annotate.domain.staging import publish, staged, trash_for
 from annotate.domain.studies import history
 from annotate.domain.studies.criteria import criteria_of, store_criteria
-from annotate.domain.studies.design import MAX_GUIDELINES, Design, about, checked_design, columns_for, design_of
-from annotate.domain.studies.overlap import check_exclusions
-from annotate.domain.studies.sampling import queue_sample, sample_size, spread_second_opinions, used_items
+from annotate.domain.studies.design import MAX_GUIDELINES, Design, about, checked_design, columns_for
+from annotate.domain.studies.enlarging import staged_enlargement
+from annotate.domain.studies.overlap import check_exclusions, excluded_keys
+from annotate.domain.studies.sampling import queue_sample, sample_size, spread_second_opinions
+from annotate.domain.studies.stages import Target
 from annotate.domain.studies.words import material_of
 from annotate.domain.study_lock import lock_study, renew_content_version
 from annotate.domain.text import checked_address_name, checked_remark, some_of
-from annotate.models import Assignment, Dataset, Person, Study, System, User
+from annotate.models import Assignment, Dataset, Item, Person, Study, System, User
 from annotate.protocols import protocol_named
 from annotate.protocols.values import TASK, Question
 from evalsuite.corpus import REFERENCE
 from evalsuite.errors import Refusal
-from evalsuite.planning.budget import spend_budget
 
 
 def study_named(name: str) -> Study:
@@ -91,7 +92,7 @@ def fill_study(
         study.systems.set(systems)
         if protocol_named(study.protocol).takes_criteria:
             store_criteria(study, criteria)
-    queue_sample(study, pilots=pilots)
+    queue_sample(study, excluded_keys(study, pilots))
     spread_second_opinions(study)
 
 
@@ -137,15 +138,19 @@ def judging_began(study: Study) -> bool:
     return study.assignments.filter(state=Assignment.State.SUBMITTED).exists()
 
 
+def check_unjudged(study: Study, what: str) -> None:
+    if judging_began(study):
+        raise Conflict(
+            f"Judging has begun in {study.name!r}, so {what} can no longer change: "
+            "earlier and later answers would not be comparable. Create a new study instead."
+        )
+
+
 @contextmanager
 def edit_unjudged_study(study: Study, what: str) -> Iterator[None]:
     """Change what annotators see, which is possible only until the first answer."""
     with lock_study(study):
-        if judging_began(study):
-            raise Conflict(
-                f"Judging has begun in {study.name!r}, so {what} can no longer change: "
-                "earlier and later answers would not be comparable. Create a new study instead."
-            )
+        check_unjudged(study, what)
         yield
         recount_quotas(study)
         renew_content_version(study)
@@ -203,32 +208,30 @@ def set_state(study: Study, state: Study.State) -> None:
 
 
 def enlarge_sample(study: Study, sample: str) -> int:
-    """Return the number of queries added. They are written under a hidden study, and moved once they are whole."""
+    """Return the number of queries added."""
     study.refresh_from_db()
-    before, after = study.sample_size, sample_size(sample, study.dataset.queries.count())
-    if after < before:
-        raise Conflict(f"The sample has {before:,} items already. It can grow, and cannot shrink to {after:,}.")
-    if study.budget and after > max(before, spend_budget(study.budget).items):
-        raise Conflict(f"The budget of {study.budget:,} screens sets the size of the sample. Raise the budget instead.")
-    design = design_of(study)
-    with staged(Study(dataset=study.dataset, **columns_for(replace(design, sample=str(after))))) as stage:
-        queue_sample(study, before, stage)
-        with lock_study(study):
-            used_since = used_items(study).filter(query__in=stage.items.values("query"))
-            if design_of(study) == design and not used_since.exists():
-                study.sample_size = stage.sample_size
-                study.save(update_fields=["sample_size"])
-                if stage.items.update(study=study):
-                    history.record(study, history.Kind.SAMPLE, before=before, after=study.sample_size)
-                    start_evidence(study)
-                spread_second_opinions(study)
-                return study.sample_size - before
+    present, size = Target.of(study), sample_size(sample, study.dataset.queries.count())
+    target = Target(replace(present.design, sample=str(size)), present.systems)
+    with staged_enlargement(study, target) as enlargement, lock_study(study):
+        now = Target.of(study)
+        if (now.design, now.texts) == (present.design, present.texts) and enlargement.holds():
+            return enlargement.publish()
     return enlarge_sample(study, sample)
 
 
+def clear_queue(study: Study, trash: Study) -> None:
+    """For a study that has no answers."""
+    study.assignments.all().delete()
+    # Nothing leads to these but their study. Other items are found by the member that they are reserved for.
+    study.items.filter(kind=Item.Kind.SAMPLE, reserved_for=None).update(study=trash)
+    study.items.all().delete()
+
+
 def delete_study(study: Study) -> None:
-    with lock_study(study):
+    with trash_for(study) as trash, lock_study(study):
         if judging_began(study):
             raise Conflict(f"The study {study.name!r} holds answers, so it is kept. You can close it.")
+        clear_queue(study, trash)
+        study.judges.update(study=trash, stopped=True)
         study.delete()
         Person.objects.filter(members=None).delete()

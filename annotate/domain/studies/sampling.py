@@ -4,7 +4,6 @@ import math
 import random
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
@@ -17,7 +16,6 @@ from annotate.domain.datasets.sources import BATCH
 from annotate.domain.evidence.evidence_jobs import start_evidence
 from annotate.domain.queue.quotas import recount_items
 from annotate.domain.studies.drawing import draw
-from annotate.domain.studies.overlap import excluded_keys
 from annotate.domain.studies.screens import Screens
 from annotate.domain.text import some_of
 from annotate.models import Item, ItemSummary, Member, Study, Summary
@@ -48,30 +46,28 @@ def keys_of(items: QuerySet[Item]) -> set[str]:
     return set(items.values_list("query__key", flat=True))
 
 
+def keys_in_order(items: QuerySet[Item]) -> list[str]:
+    return list(dict.fromkeys(items.order_by("position").values_list("query__key", flat=True)))
+
+
 def used_items(study: Study) -> QuerySet[Item]:
     """What was sampled, taught in practice, or given to someone as an attention check, is not drawn again."""
     return study.items.exclude(kind=Item.Kind.CHECK, reserved_for=None).exclude(kind=Item.Kind.IMPORTED)
 
 
-def queue_sample(
-    study: Study, first_rank: int = 0, stage: Study | None = None, pilots: Mapping[str, Study] | None = None
-) -> None:
-    """Create the items from that rank to the end of the study's sample, which ends early if too few are left.
-
-    With a `stage`, the study is left as it is: the items and the sample's true size go there.
-    """
-    home = stage or study
-    drawn = draw(study, home.sample_size - first_rank, keys_of(used_items(study)) | excluded_keys(study, pilots))
+def queue_sample(study: Study, without: set[str], first_rank: int = 0, screens: Screens | None = None) -> None:
+    """Create a hidden study's items from that rank to the end of its sample, which ends early if too few are left."""
+    drawn = draw(study, study.sample_size - first_rank, without)
     if not (drawn or first_rank):
         raise Refusal("Every item of the dataset is excluded, so none is left to draw.", key="exclude_from")
-    home.sample_size = first_rank + len(drawn)
+    study.sample_size = first_rank + len(drawn)
     with write_transaction():
-        home.save(update_fields=["sample_size"])
-    queue_queries(home, drawn, first_rank, Screens(study))
+        study.save(update_fields=["sample_size"])
+    queue_queries(study, drawn, first_rank, screens or Screens(study))
 
 
 def queue_queries(home: Study, keys: list[str], first_rank: int, screens: Screens) -> None:
-    """Put them at the end of the queue. `home` is the screens' study, or its stage."""
+    """Put them at the end of the queue. `home` is the screens' study, or one with the same design."""
     study, ranks = screens.study, range(first_rank, first_rank + len(keys))
     queries = study.dataset.queries.values_list("key", "id", "conversation_id", "document")
     places = {key: (query_id, document or conversation_id) for key, query_id, conversation_id, document in queries}
@@ -87,13 +83,24 @@ def queue_queries(home: Study, keys: list[str], first_rank: int, screens: Screen
     add_items(
         [
             (Item(study=home, query_id=query_id, position=position, wanted=wanted, free=wanted), plan)
-            for position, (query_id, plan) in enumerate(planned, next_position(study))
+            for position, (query_id, plan) in enumerate(planned, next_position(home))
         ]
     )
 
 
 def next_position(study: Study) -> int:
     return study.items.filter(kind=Item.Kind.SAMPLE).aggregate(last=Max("position", default=-1))["last"] + 1
+
+
+def move_to_queue(study: Study, staged: QuerySet[Item]) -> int:
+    """Put a stage's items at the end of the study's queue, and return their number."""
+    return staged.update(study=study, position=F("position") + next_position(study))
+
+
+def trash_items(sampled: QuerySet[Item], trash: Study) -> None:
+    """They must have no assignments. Their follow-ups go at once, since a member can be led to those."""
+    Item.objects.filter(parent__in=sampled).delete()
+    sampled.update(study=trash)
 
 
 def spread_second_opinions(study: Study) -> None:
@@ -126,10 +133,16 @@ def _write_items(planned: list[tuple[Item, Plan]]) -> None:
         item.brief, item.reserved_for_id = plan.brief, plan.member_id
     Item.objects.bulk_create([item for item, _ in planned], BATCH)
     shown = [
-        (item.pk, summary_id, "", same_as, bool(same_as))
+        (item.pk, summary_id, same_as)
         for item, plan in planned
         for summary_id, same_as in (dict.fromkeys(plan.summary_ids) | plan.same_as).items()
     ]
+    show_summaries(shown)
+
+
+def show_summaries(rows: list[tuple[int, int, int | None]]) -> None:
+    """Each row has an item, a summary, and the identical one that is judged for it."""
+    shown = [(item_id, summary_id, "", same_as, bool(same_as)) for item_id, summary_id, same_as in rows]
     # A change of systems writes these under the write lock, which the ORM would hold several times as long.
     insert_rows(ItemSummary, ["item_id", "summary_id", "altered_text", "same_as_id", "hidden"], shown)
 

@@ -2,9 +2,11 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
+
+from django.db.models import QuerySet
 
 from annotate.models import Item, ItemSummary, Study
 from annotate.protocols import protocol_named
@@ -14,11 +16,11 @@ from annotate.protocols.values import Candidate, Plan, Text
 class Meetings:
     """How often each two systems have shared a screen. A system meets itself whenever it is shown."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, items: QuerySet[Item]) -> None:
         self.counts = Counter[tuple[str, str]]()
         screens = defaultdict(list)
         if study.per_screen:
-            shown = ItemSummary.objects.filter(item__study=study, item__kind=Item.Kind.SAMPLE)
+            shown = ItemSummary.objects.filter(item__in=items, item__kind=Item.Kind.SAMPLE)
             for item_id, system in shown.values_list("item", "summary__system__name"):
                 screens[item_id].append(system)
         for systems in screens.values():
@@ -48,10 +50,13 @@ class Meetings:
 
 
 class Screens:
-    """Plans the items of one query after another."""
+    """Plans the items of one query after another, to follow the study's own or else those given."""
 
-    def __init__(self, study: Study) -> None:
-        self.study, self.protocol, self.meetings = study, protocol_named(study.protocol), Meetings(study)
+    def __init__(self, study: Study, after: QuerySet[Item] | None = None) -> None:
+        self.study, self.protocol = study, protocol_named(study.protocol)
+        self.meetings = Meetings(study, study.items.all() if after is None else after)
+        # Texts that are about to replace the stored ones, by system and query.
+        self.replacing: Mapping[str, Mapping[str, str]] = {}
         # After a drop, these may leave a query too few texts.
         self.has_partial = study.systems.filter(partial=True).exists()
         # A segment is judged among its own system's neighbouring segments, which may differ.
@@ -62,6 +67,12 @@ class Screens:
         return text.text if self.merges else text.summary_id
 
     def plan(self, candidate: Candidate) -> list[Plan]:
+        if new := self.replacing:
+            current = [
+                each._replace(text=new[each.system][candidate.id]) if each.system in new else each
+                for each in candidate.texts
+            ]
+            candidate = replace(candidate, texts=current)
         if self.has_partial and len(candidate.by_system()) < self.protocol.fewest_systems:
             return []
         if self.study.per_screen:

@@ -1,49 +1,129 @@
 """Making a study match a design that was edited."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
 
-from annotate.domain.errors import Conflict
+from annotate.db.batches import without_garbage_collection
 from annotate.domain.evidence.evidence_jobs import set_evidence
-from annotate.domain.quality.checks import set_checks
-from annotate.domain.quality.practice import expectations_of, set_practice
+from annotate.domain.quality.practice import practice_items
 from annotate.domain.studies import history, lifecycle
 from annotate.domain.studies.design import Design, about, checked_design, columns_for, design_of
 from annotate.domain.studies.drawing import draw
-from annotate.domain.studies.late_systems import set_systems
+from annotate.domain.studies.enlarging import Enlargement, staged_enlargement
+from annotate.domain.studies.late_systems import SystemsChange, staged_systems
 from annotate.domain.studies.overlap import excluded_keys
+from annotate.domain.studies.restarting import Restart, staged_restart
 from annotate.domain.studies.sampling import keys_of, used_items
 from annotate.domain.studies.sizing import set_per_item
+from annotate.domain.studies.stages import Target
 from annotate.domain.study_lock import lock_study
 from annotate.domain.text import some_of
-from annotate.models import Item, Study
+from annotate.models import Item, Study, System
 from annotate.protocols import protocol_named
 from evalsuite.corpus import REFERENCE
 from evalsuite.errors import Refusal
 
+# From a study's present design, the one that is wanted.
+Edit = Callable[[Design], Design]
+
+
+class Basis(NamedTuple):
+    content_version: str
+    design: Design
+    # The queries of the practice round, which are not drawn.
+    taught: set[int]
+
+    @classmethod
+    def of(cls, study: Study) -> "Basis":
+        return cls(study.content_version, design_of(study), set(practice_items(study).values_list("query", flat=True)))
+
+
+@dataclass
+class Update:
+    """A change of design, with its long parts staged."""
+
+    study: Study
+    edit: Edit
+    # The study's when it was prepared.
+    basis: Basis
+    target: Target
+    differing: list[str]
+    restart: Restart | None = None
+    systems: SystemsChange | None = None
+    enlargement: Enlargement | None = None
+
+    def _holds(self) -> bool:
+        """Whether nothing that it was prepared from has changed, apart from people's work."""
+        systems = System.objects.filter(pk__in=[each.pk for each in self.target.systems], dataset=self.study.dataset)
+        return (
+            Basis.of(self.study) == self.basis
+            and set(systems.values_list("pk", "revision")) == self.target.texts
+            and all(part.holds() for part in (self.restart, self.enlargement) if part)
+        )
+
+    def publish(self) -> list[str]:
+        """Return a clause for each change. If the study has changed meanwhile, the edit is made to it as it is now."""
+        with without_garbage_collection(), lock_study(self.study, outdates_report=False):
+            if self._holds():
+                return self._change()
+            # Now that the lock is held, a second try cannot be overtaken.
+            with staged_update(self.study, self.edit) as update:
+                return update._change()
+
+    def _change(self) -> list[str]:
+        if self.restart:
+            with about(self.restart.key):
+                self.restart.publish()
+            return [f"change {', '.join(self.differing)}, and draw the sample again"]
+        changes: list[str] = []
+        for step, key in {step: key for key, step in STEPS.items() if key in self.differing}.items():
+            with about(key):
+                changes += step(self.study, self.target.design, self)
+        return changes
+
+
 # Each gets the wanted design, makes its change, and says what it did.
-Update = Callable[[Study, Design], Iterator[str]]
+Step = Callable[[Study, Design, Update], Iterator[str]]
+
+
+@contextmanager
+def staged_update(
+    study: Study, edit: Edit, pending: Sequence[System] = (), pilots: Mapping[str, Study] | None = None
+) -> Iterator[Update]:
+    """A field without an entry in STEPS can change only until the first answer. The rest is as for `staged_study`."""
+    study.refresh_from_db()
+    basis = Basis.of(study)
+    present = basis.design
+    target = _whole(study, present, edit(present), pending)
+    wanted = target.design
+    differing = [each.name for each in fields(Design) if getattr(wanted, each.name) != getattr(present, each.name)]
+    update = Update(study, edit, basis, target, differing)
+    fixed = [key for key in differing if key not in STEPS]
+    if int(wanted.sample) < study.sample_size and not lifecycle.judging_began(study):
+        fixed.append("sample")
+    if wanted.budget != present.budget and not 0 < (present.budget or 0) < (wanted.budget or 0):
+        fixed.append("budget")
+    keys = {step: key for key, step in STEPS.items() if key in differing and not fixed}
+    with ExitStack() as stack:
+        if fixed:
+            with about(fixed[0]):
+                update.restart = stack.enter_context(staged_restart(study, target, fixed[0], pilots or {}))
+        if _systems in keys:
+            with about(keys[_systems]):
+                update.systems = stack.enter_context(staged_systems(study, target))
+        if _sample in keys:
+            with about(keys[_sample]):
+                screens = update.systems.screens if update.systems else None
+                update.enlargement = stack.enter_context(staged_enlargement(study, target, screens))
+        yield update
 
 
 def update_study(study: Study, design: Design) -> list[str]:
-    """Return a clause for each change. A field without an entry in UPDATES can change only until the first answer."""
-    with lock_study(study, outdates_report=False):
-        wanted, present = _whole(study, design), design_of(study)
-        differing = [each.name for each in fields(Design) if getattr(wanted, each.name) != getattr(present, each.name)]
-        fixed = [key for key in differing if key not in UPDATES]
-        if int(wanted.sample) < study.sample_size and not lifecycle.judging_began(study):
-            fixed.append("sample")
-        if wanted.budget != present.budget and not 0 < (present.budget or 0) < (wanted.budget or 0):
-            fixed.append("budget")
-        if fixed:
-            with about(fixed[0]):
-                _start_again(study, wanted, f"its {fixed[0]}")
-            return [f"change {', '.join(differing)}, and draw the sample again"]
-        changes: list[str] = []
-        for update, key in {update: key for key, update in UPDATES.items() if key in differing}.items():
-            with about(key):
-                changes += update(study, wanted)
-        return changes
+    """All or nothing."""
+    with staged_update(study, lambda _: design) as update:
+        return update.publish()
 
 
 def revise_study(
@@ -54,8 +134,8 @@ def revise_study(
     budget: int | None = None,
 ) -> list[str]:
     """Change just these, all or nothing."""
-    with lock_study(study, outdates_report=False):
-        design = design_of(study)
+
+    def edit(design: Design) -> Design:
         names = [*(design.systems or ()), *[REFERENCE] * design.with_reference]
         if (add or drop) and not protocol_named(study.protocol).fewest_systems:
             raise Refusal(f"A {study.protocol} study judges no systems.")
@@ -69,20 +149,23 @@ def revise_study(
         design = replace(design, systems=names, with_reference=False)
         if budget not in (None, design.budget):
             design = replace(design, budget=budget, sample="all", per_item=None)
-        changes = update_study(study, replace(design, per_item=design.per_item if per_item is None else per_item))
-        if REFERENCE in drop and study.systems.filter(name=REFERENCE).exists():
+        if REFERENCE in drop and REFERENCE in protocol_named(study.protocol).shown_systems([*names, REFERENCE], False):
             raise Refusal(f"The {study.protocol} protocol always shows the references.")
-        return changes
+        return replace(design, per_item=design.per_item if per_item is None else per_item)
+
+    with staged_update(study, edit) as update:
+        return update.publish()
 
 
-def _whole(study: Study, design: Design) -> Design:
+def _whole(study: Study, present: Design, design: Design, pending: Sequence[System]) -> Target:
     """In the form that `design_of` gives, so that what is equal in effect is equal."""
     if design.markdown is None and design.protocol == study.protocol:
         # A late system must not change how the others are shown.
         design = replace(design, markdown=study.markdown)
-    design, present = checked_design(design, study.dataset), design_of(study)
-    names = [system.name for system in lifecycle.systems_for(study.dataset, design)]
-    return replace(
+    design = checked_design(design, study.dataset, pending)
+    systems = lifecycle.systems_for(study.dataset, design, pending)
+    names = [system.name for system in systems]
+    design = replace(
         design,
         sample=present.sample if _draws_the_same(study, int(design.sample)) else design.sample,
         hold_minutes=present.hold_minutes
@@ -92,6 +175,7 @@ def _whole(study: Study, design: Design) -> Design:
         systems=[name for name in names if name != REFERENCE],
         with_reference=REFERENCE in names,
     )
+    return Target(design, systems)
 
 
 def _draws_the_same(study: Study, size: int) -> bool:
@@ -105,80 +189,70 @@ def _draws_the_same(study: Study, size: int) -> bool:
     return size == study.sample_size
 
 
-def _start_again(study: Study, design: Design, what: str) -> None:
-    """The study keeps its people, its crowd link, its practice round and its checks."""
-    with lifecycle.edit_unjudged_study(study, what):
-        if study.judges.exists() and (design.protocol, design.language) != (study.protocol, study.language):
-            raise Conflict(f"Model judges have answered in {study.name!r}, so {what} can no longer change.")
-        expectations = expectations_of(study)
-        study.items.all().delete()
-        study.criteria.all().delete()
-        study.members.update(queue_cursor=0)
-        for name, value in columns_for(design).items():
-            setattr(study, name, value)
-        study.save()
-        systems = lifecycle.systems_for(study.dataset, design)
-        lifecycle.fill_study(study, systems, design.criteria or ())
-        if expectations:
-            set_practice(study, expectations)
-        if study.check_every:
-            set_checks(study, study.check_every)
-
-
-def _column(key: str, column: str = "") -> Update:
-    def update(study: Study, design: Design) -> Iterator[str]:
-        value = getattr(design, key)
+def _column(key: str, column: str = "") -> Step:
+    def step(study: Study, design: Design, _: Update) -> Iterator[str]:
         with lock_study(study):
             setattr(study, column or key, columns_for(design)[column or key])
             study.save(update_fields=[column or key])
-        yield "change the note" if key == "note" else f"set {key} to {str(value).lower()}"
+        yield f"set {key} to {str(getattr(design, key)).lower()}"
 
-    return update
+    return step
 
 
-def _guidelines(study: Study, design: Design) -> Iterator[str]:
+def _note(study: Study, design: Design, _: Update) -> Iterator[str]:
+    lifecycle.change_note(study, design.note)
+    yield "change the note"
+
+
+def _guidelines(study: Study, design: Design, _: Update) -> Iterator[str]:
     lifecycle.change_guidelines(study, design.guidelines)
     yield "change the guidelines"
 
 
-def _evidence(study: Study, design: Design) -> Iterator[str]:
+def _evidence(study: Study, design: Design, _: Update) -> Iterator[str]:
     set_evidence(study, design.evidence)
     yield "show evidence" if design.evidence else "show no evidence"
 
 
-def _sample(study: Study, design: Design) -> Iterator[str]:
-    if design.budget != study.budget:
-        with lock_study(study):
+def _sample(study: Study, design: Design, update: Update) -> Iterator[str]:
+    assert update.enlargement
+    with lock_study(study):
+        if raised := design.budget != study.budget:
             history.record(study, history.Kind.BUDGET, before=study.budget, after=design.budget)
             study.budget = design.budget
             study.save(update_fields=["budget"])
+        added = update.enlargement.publish()
+    if raised:
         yield f"raise the budget to {design.budget:,} screens"
-    if added := lifecycle.enlarge_sample(study, design.sample):
+    if added:
         yield f"add {added:,} items to the sample"
 
 
-def _systems(study: Study, design: Design) -> Iterator[str]:
-    added, dropped = set_systems(study, lifecycle.systems_for(study.dataset, design))
-    yield from (f"add the system {name}" for name in added)
-    yield from (f"drop the system {name}" for name in dropped)
+def _systems(study: Study, _: Design, update: Update) -> Iterator[str]:
+    assert update.systems
+    with lock_study(study):
+        update.systems.publish()
+    yield from (f"add the system {system.name}" for system in update.systems.added)
+    yield from (f"drop the system {system.name}" for system in update.systems.dropped)
 
 
-def _per_item(study: Study, design: Design) -> Iterator[str]:
+def _per_item(study: Study, design: Design, _: Update) -> Iterator[str]:
     assert design.per_item is not None
     set_per_item(study, design.per_item)
     yield f"have each item judged by {design.per_item} annotator{'s' * (design.per_item > 1)}"
 
 
-def _criteria(study: Study, design: Design) -> Iterator[str]:
+def _criteria(study: Study, design: Design, _: Update) -> Iterator[str]:
     began = lifecycle.judging_began(study)
     lifecycle.change_criteria(study, design.criteria or ())
     yield "reword the criteria" if began else "change the criteria"
 
 
 # In the order in which they are made.
-UPDATES: dict[str, Update] = {
+STEPS: dict[str, Step] = {
     "guidelines": _guidelines,
-    **{key: _column(key) for key in ("note", "questionnaire", "claims", "aggregate", "rouge")},
+    "note": _note,
+    **{key: _column(key) for key in ("questionnaire", "claims", "aggregate", "rouge")},
     "hold_minutes": _column("hold_minutes", "hold_seconds"),
     "evidence": _evidence,
     "criteria": _criteria,

@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import organiser_page, reader_page
 from annotate.analysis.reports import page_report
-from annotate.db.dry_runs import dry_run
-from annotate.domain.judges import answers, runs
+from annotate.domain.judges import answers, importing, runs
 from annotate.domain.model_runs import failure_lines, stop_run
+from annotate.domain.studies.uploads import LARGE_TABLE_BYTES, start_judges_import
 from annotate.domain.text import CONTROL, some_of
 from annotate.http.limits import accepts_uploads
 from annotate.jobs.queue import job_of
@@ -117,10 +117,12 @@ def upload_judges(request: HttpRequest, study: Study) -> HttpResponse:
     def handle(store: bool) -> Outcome:
         given = study, reading.read(form.cleaned_data["file"]), form.cleaned_data["replace"]
         if not store:
-            with dry_run():
-                return answers.import_judges(*given)._asdict()
-        imported = answers.import_judges(*given)
-        messages.success(request, f"Stored {imported.answers:,} answers of {some_of(imported.judges)}.")
+            return importing.preview_judges(*given)._asdict()
+        if len(given[1].data) > LARGE_TABLE_BYTES:
+            start_judges_import(*given)
+        else:
+            imported = importing.import_judges(*given)
+            messages.success(request, f"Stored {imported.answers:,} answers of {some_of(imported.judges)}.")
         return go_to(request, "judges", study.name)
 
     return upload_page(request, "model_runs/upload_judges.html", [form, reading], handle)

@@ -9,11 +9,11 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from annotate.access import organiser_page
-from annotate.db.dry_runs import dry_run
 from annotate.domain.datasets.languages import systems_in
 from annotate.domain.studies.history import described_changes, dropped_names
-from annotate.domain.studies.importing import import_judgements
+from annotate.domain.studies.importing import import_judgements, preview_import
 from annotate.domain.studies.updates import revise_study
+from annotate.domain.studies.uploads import LARGE_TABLE_BYTES, start_judgements_import
 from annotate.http.limits import accepts_uploads
 from annotate.models import Study
 from annotate.protocols import protocol_named
@@ -74,9 +74,11 @@ def upload_judgements(request: HttpRequest, study: Study) -> HttpResponse:
     def handle(store: bool) -> Outcome:
         file = reading.read(form.cleaned_data["file"])
         if not store:
-            with dry_run():
-                return import_judgements(study, file)._asdict()
-        messages.success(request, f"Judgements added: {import_judgements(study, file).added:,}.")
+            return preview_import(study, file)._asdict()
+        if len(file.data) > LARGE_TABLE_BYTES:
+            start_judgements_import(study, file)
+        else:
+            messages.success(request, f"Judgements added: {import_judgements(study, file).added:,}.")
         return go_to(request, "study-settings", study.name)
 
     return upload_page(request, "workspace/upload_judgements.html", [form, reading], handle)

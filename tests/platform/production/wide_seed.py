@@ -3,7 +3,7 @@
 from annotate.analysis.leaderboard import ranking_of
 from annotate.domain.datasets.metrics import store_metric_scores
 from annotate.domain.evidence.evidence_jobs import prepare
-from annotate.domain.judges.answers import import_judges
+from annotate.domain.judges.importing import import_judges
 from annotate.domain.people.accounts import new_token
 from annotate.domain.people.crowds import Application, Terms, join, set_terms
 from annotate.domain.people.projects import add_study, get_or_create_project
