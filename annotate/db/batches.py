@@ -12,7 +12,7 @@ from django.db import connection
 from annotate.db.transactions import write_transaction
 
 T = TypeVar("T")
-SECONDS_A_BATCH = 0.008
+SECONDS_A_BATCH = 0.004
 FIRST_BATCH, SMALLEST_BATCH, LARGEST_BATCH = 16, 4, 500
 
 

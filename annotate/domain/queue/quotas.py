@@ -1,8 +1,9 @@
 """How many answers each item still wants."""
 
 from collections import defaultdict
+from itertools import chain
 
-from django.db.models import Count, F, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, Count, F, Min, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from annotate.domain.queue.overlaps import close_overlapping, items_sharing
@@ -19,9 +20,9 @@ def recount_quotas(study: Study) -> None:
 def recount_items(study_id: int, items: QuerySet[Item]) -> None:
     """Count again after answers or leases were given up, and send everyone back to the first item that reopened."""
     _count_free(study_id, items)
-    related = Q(completes__in=items) | Q(completes__in=items.values("completes"))
-    # Not those that are still staged.
-    catch_ups = Item.objects.filter(related, study=F("completes__study"))
+    # With no OR, for which PostgreSQL would read the whole table. Those of another study are still staged.
+    firsts = items.values(first=Coalesce("completes", "pk", output_field=BigIntegerField()))
+    catch_ups = Item.objects.filter(completes__in=firsts, study=F("completes__study"))
     if _resize(catch_ups):
         _count_free(study_id, catch_ups)
 
@@ -48,11 +49,13 @@ def _resize(catch_ups: QuerySet[Item]) -> bool:
     fields = "pk", "late", "wanted", "completes", "completes__wanted", "completes__free"
     if not (items := list(catch_ups.values_list(*fields))):
         return False
-    related = Q(item__in=catch_ups) | Q(item__in=catch_ups.values("completes"))
-    placed = Assignment.objects.filter(takes_a_place("member"), related, state__in=COUNTING)
+    placed = Assignment.objects.filter(takes_a_place("member"), state__in=COUNTING)
+    placed_rows = placed.values_list("item", "item__completes", "member", "summary_ids")
     shown: dict[int, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
     own = set()
-    for item_id, completes, member_id, ids in placed.values_list("item", "item__completes", "member", "summary_ids"):
+    for item_id, completes, member_id, ids in chain(
+        placed_rows.filter(item__in=catch_ups), placed_rows.filter(item__in=catch_ups.values("completes"))
+    ):
         shown[completes or item_id][member_id].update(ids)
         own.add((item_id, member_id))
     judged = set(ItemSummary.objects.filter(item__in=catch_ups, hidden=False).values_list("item", "summary"))

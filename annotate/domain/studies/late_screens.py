@@ -25,6 +25,8 @@ class Begun:
     # Each item's texts, and which of them are copies of which.
     texts: dict[Item, list[Text]] = field(default_factory=lambda: defaultdict(list))
     same_as: dict[Item, dict[int, int]] = field(default_factory=lambda: defaultdict(dict))
+    # By item: the summaries of each assignment.
+    given: dict[int, list[list[int]]] = field(default_factory=lambda: defaultdict(list))
     # What its items are to gain: texts, as `show_summaries` takes them, and the mark that they overlap.
     joined: list[tuple[int, int, int | None]] = field(default_factory=list)
     overlapping: set[int] = field(default_factory=set)
@@ -44,28 +46,30 @@ def _begun(study: Study, items: QuerySet[Item]) -> list[Begun]:
     for start in range(0, len(keys), BATCH):
         for candidate in candidates(study, keys[start : start + BATCH], start):
             found[ids[candidate.id]] = Begun(ids[candidate.id], candidate)
-    rows = ItemSummary.objects.filter(item__in=items).order_by("item", "pk")
-    for item_id, same_as, pk, system, text in rows.values_list(
-        "item", "same_as", "summary", "summary__system__name", "summary__text"
-    ):
-        if (item := by_id.get(item_id)) is None:
-            # Someone is changing the study, so this plan will not be used.
-            continue
-        found[item.query_id].texts[item].append(Text(pk, system, text))
-        if same_as:
-            found[item.query_id].same_as[item][pk] = same_as
+    # By their ids: with a subquery, PostgreSQL's plan for tables that have just grown is quadratic.
+    for start in range(0, len(ordered), BATCH):
+        batch = ordered[start : start + BATCH]
+        rows = ItemSummary.objects.filter(item__in=batch).order_by("item", "pk")
+        for item_id, same_as, pk, system, text in rows.values_list(
+            "item", "same_as", "summary", "summary__system__name", "summary__text"
+        ):
+            item = by_id[item_id]
+            found[item.query_id].texts[item].append(Text(pk, system, text))
+            if same_as:
+                found[item.query_id].same_as[item][pk] = same_as
+        for item_id, summary_ids in Assignment.objects.filter(item__in=batch).values_list("item", "summary_ids"):
+            found[by_id[item_id].query_id].given[item_id].append(summary_ids)
+    # A query has no texts if someone is changing the study. This plan is then not used.
     return [query for query in found.values() if query.texts]
 
 
 def plan_late(screens: Screens, items: QuerySet[Item], names: list[str]) -> tuple[list[Begun], list[tuple[Item, Plan]]]:
     """What these systems add to the begun `items`, and the further items that they need. Nothing is written."""
     begun = _begun(screens.study, items) if names else []
-    return begun, list(_late_items(screens, items, begun, names))
+    return begun, list(_late_items(screens, begun, names))
 
 
-def _late_items(
-    screens: Screens, items: QuerySet[Item], begun: list[Begun], names: list[str]
-) -> Iterator[tuple[Item, Plan]]:
+def _late_items(screens: Screens, begun: list[Begun], names: list[str]) -> Iterator[tuple[Item, Plan]]:
     study = screens.study
     if not begun or (study.criteria.exists() and not study.criteria.filter(per="text").exists()):
         return iter(())
@@ -73,7 +77,7 @@ def _late_items(
         return _new_pairs(screens, begun, names)
     if screens.protocol.staged or (study.per_screen and study.per_screen < study.systems.count()):
         return _own_screens(screens, begun, names)
-    return _catch_ups(screens, items, begun, names)
+    return _catch_ups(screens, begun, names)
 
 
 def _item(study: Study, query: Begun, **fields: object) -> Item:
@@ -106,16 +110,11 @@ def _with_anchors(screens: Screens, query: Begun, late: list[int], most: int) ->
     return Plan(shown, same_as={copy: to for copy, to in same_as.items() if to in shown})
 
 
-def _catch_ups(
-    screens: Screens, items: QuerySet[Item], begun: list[Begun], names: list[str]
-) -> Iterator[tuple[Item, Plan]]:
+def _catch_ups(screens: Screens, begun: list[Begun], names: list[str]) -> Iterator[tuple[Item, Plan]]:
     """Each item gains the late texts. A second item makes up for the answers that it got without them."""
     study = screens.study
-    given = defaultdict(list)
-    for item_id, summary_ids in Assignment.objects.filter(item__in=items).values_list("item", "summary_ids"):
-        given[item_id].append(summary_ids)
     for query in begun:
-        first, *others = query.texts
+        (first, *others), given = query.texts, query.given
         joined = {_join(screens, query, text, first, only_as_copy=False) for text in query.texts_of(names)}
         for item in others:
             for text in query.texts_of(names):
