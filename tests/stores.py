@@ -99,7 +99,7 @@ class Store:
             with suppress(httpx.TransportError):
                 if self.get("/healthz", port).status_code == 200:
                     return server
-            time.sleep(0.1)
+            time.sleep(0.04)
         kill(server)
         raise AssertionError(self.log())
 

@@ -80,6 +80,8 @@ def new_page(chromium):
 @pytest.fixture(scope="session")
 def gate(live_server):
     server = live_server.thread.httpd
+    # It writes headers and body apart, and each body would wait 40 ms for an acknowledgement.
+    server.RequestHandlerClass.disable_nagle_algorithm = True
     server.set_app(Gate(server.get_app()))
     return server.get_app()
 
