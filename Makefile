@@ -3,6 +3,10 @@ PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml
+# One more than the cores, since tests wait for servers and browsers.
+WORKERS ?= $(shell $(BIN)/python -c 'import os; print(min(5, os.cpu_count() + 1))')
+# The slow tests lie together, and in larger chunks one worker would get them all.
+PYTEST = $(BIN)/pytest -n $(WORKERS) --maxschedchunk 1
 
 .PHONY: demo test lint requirements translations
 
@@ -10,8 +14,8 @@ demo: .venv/installed
 	$(BIN)/evalsuite demo --port $(PORT)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4
-	EVALSUITE_TEST_DATABASE=postgres $(BIN)/pytest -n auto --maxprocesses 4 tests/platform
+	$(PYTEST)
+	EVALSUITE_TEST_DATABASE=postgres $(PYTEST) tests/platform
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -150,6 +150,7 @@ def test_hidden_references_are_made_up_for_by_own_datasets_or_other_systems():
 
 
 @pytest.mark.shared_data
+@pytest.mark.only_on("sqlite")
 def test_a_shifted_file_is_refused_unless_the_organiser_insists(store):
     path = DATA / "convsumx" / "dialogsumx.dev.jsonl"
     entries = read_dataset(InputFile.from_path(path)).entries

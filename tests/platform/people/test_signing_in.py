@@ -15,6 +15,7 @@ KINDS = ("account", "organiser", "researcher", "annotator", "colleague", "team")
 
 
 @pytest.mark.parametrize("first", KINDS)
+@pytest.mark.only_on("sqlite")
 def test_a_link_asks_before_it_replaces_someone_and_then_keeps_none_of_their_rights(owner, first):
     study = make_study(owner=owner, items=1)
     roles = {"organiser": "organiser", "researcher": "researcher", "annotator": "annotator", "colleague": "annotator"}

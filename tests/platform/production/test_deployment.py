@@ -45,6 +45,7 @@ def nginx(folder, upstream_port, https_port, http_port):
 
 
 @pytest.mark.skipif(not NGINX or not shutil.which("openssl"), reason="nginx or openssl is not installed")
+@pytest.mark.only_on("sqlite")
 def test_a_study_runs_behind_the_documented_proxy_and_no_log_holds_a_secret(store, tmp_path):
     https_port, http_port = free_port(), free_port()
     url = store.env["EVALSUITE_URL"] = f"https://127.0.0.1:{https_port}"
@@ -76,6 +77,7 @@ def test_a_study_runs_behind_the_documented_proxy_and_no_log_holds_a_secret(stor
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+@pytest.mark.only_on("sqlite")
 def test_the_units_are_valid_and_their_commands_run(store):
     changes = {"/opt/evalsuite/bin/evalsuite": EVALSUITE, "/var/lib/evalsuite": store.home, "8000": store.port}
     units = {name: adapted(name, changes) for name in ("evalsuite.service", "evalsuite-backup.service")}
