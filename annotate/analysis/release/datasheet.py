@@ -1,8 +1,9 @@
 """A draft of the Human Evaluation Datasheet (Shimorina and Belz, 2022), under its numbers and in our own words."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count
 
 from annotate.analysis.release.documents import possible_answers
 from annotate.domain.people.questionnaire import background_sentence
@@ -67,9 +68,11 @@ def _systems(study: Study) -> list[Entry]:
 def _sample(study: Study) -> list[Entry]:
     answers = study.assignments.filter(counts_as_human("member"), revision__gt=0)
     items = answers.filter(item__kind__in=(Item.Kind.SAMPLE, Item.Kind.IMPORTED)).values("item")
-    shown = ItemSummary.objects.filter(item__in=items, summary__system__studies=study)
-    counts = shown.values("summary__system").annotate(texts=Count("summary", distinct=True))
-    low, high = counts.aggregate(Min("texts", default=0), Max("texts", default=0)).values() if counts else (0, 0)
+    # Counted here: joined to the study's systems, SQLite tries every text on every item.
+    shown = set(ItemSummary.objects.filter(item__in=items).values_list("summary__system", "summary"))
+    judged = Counter(system_id for system_id, _ in shown)
+    counts = [judged[pk] for pk in study.systems.values_list("pk", flat=True) if pk in judged]
+    low, high = min(counts, default=0), max(counts, default=0)
     population = study.dataset.queries.count()
     drawn = f"At random: {study.sample_size:,} of {population:,} items, with the seed {study.seed}"
     drawn += (
