@@ -126,6 +126,8 @@ def write_changes(store: Store) -> None:
 def save_times(store: Store) -> None:
     create(store, "busy", "all", "--no-evidence")
     write_changes(store)
+    # Places for the two late answers, each of which outdates the report.
+    store.run("study", "update", "study", "--per-item", ANNOTATORS + 1)
     ann, late = store.json("invite", "busy", "ann")[0], store.json("invite", "study", "late", "later")
     [boss] = store.json("invite", "study", "chief", "--role", "organiser")
     with store.serving(), store.client(ann["token"]) as api, store.browser() as browser, ThreadPoolExecutor() as pool:
