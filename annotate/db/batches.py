@@ -3,12 +3,13 @@
 import gc
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import islice
 from typing import TypeVar
 
-from django.db import connection
+from django.db import OperationalError, connection
 
+from annotate.db.sql import execute
 from annotate.db.transactions import write_transaction
 
 T = TypeVar("T")
@@ -27,11 +28,22 @@ def write_in_batches(
         with without_garbage_collection(), transaction():
             began = time.perf_counter()
             write(batch)
-            fitting = round(size * SECONDS_A_BATCH / (time.perf_counter() - began))
+            writing, worked = time.perf_counter() - began, time.thread_time()
+        # The commit's work grows with the batch too. Its wait for the disk does not, so that is left out.
+        fitting = round(size * SECONDS_A_BATCH / (writing + time.thread_time() - worked))
         size = max(SMALLEST_BATCH, min(fitting, 2 * size, LARGEST_BATCH))
         if not connection.in_atomic_block:
             # Whoever waits for the lock must wake before it is taken again.
             time.sleep(0.0005)
+            _checkpoint()
+
+
+def _checkpoint() -> None:
+    """Empty SQLite's log without the write lock. Every few batches a commit would do it, while saves wait."""
+    if connection.vendor == "sqlite":
+        # It is refused while this connection is still reading the rows. A later commit then does it.
+        with suppress(OperationalError):
+            execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 @contextmanager
