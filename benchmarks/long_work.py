@@ -66,12 +66,15 @@ def create(store: Store, name: str, sample: object = SAMPLE, *options: str) -> N
     store.run("study", "create", name, "--dataset", "talks", "--language", "zh", "--sample", sample, *options)
 
 
-def save(api: httpx.Client, study: str) -> float:
+def save(api: httpx.Client, study: str) -> tuple[float, float]:
+    """The seconds to get an item, and to save its answer."""
+    began = time.perf_counter()
     shown = api.post(f"/studies/{study}/next/").raise_for_status().json()
+    claiming = time.perf_counter() - began
     answer = answer_to(shown)
     for scores in answer["scores"].values():
         scores |= {key: random.randint(1, 5) for key in scores}
-    return timed(lambda: api.put(f"/assignments/{shown['id']}/", json=answer).raise_for_status())
+    return claiming, timed(lambda: api.put(f"/assignments/{shown['id']}/", json=answer).raise_for_status())
 
 
 def sign_in(browser: httpx.Client) -> None:
@@ -155,13 +158,14 @@ def save_times(store: Store) -> None:
             "during an enlargement by apply": lambda: store.run("apply", "project.toml"),
             "during an import of judgements": lambda: store.run("study", "import", "busy", "judgements.csv"),
         }.items():
-            running, saves = pool.submit(work), list[float]()
+            running, saves = pool.submit(work), list[tuple[float, float]]()
             while not saves or not running.done():
                 saves.append(save(api, "busy"))
                 time.sleep(0.02)
             running.result()
-            rest = rest or statistics.median(saves)
-            middle, slowest = statistics.median(saves), max(saves)
+            # A claim waits for the same lock, and comes first, so it meets most long holds in the save's place.
+            middle, slowest = statistics.median(saving for _, saving in saves), max(map(max, saves))
+            rest = rest or middle
             print(f"{name:<40}{len(saves):>6}{1000 * middle:>9.1f}{1000 * slowest:>9.1f}{slowest / rest:>8.1f}")
 
 
