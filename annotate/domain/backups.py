@@ -96,7 +96,8 @@ def _batches(table: Table) -> Iterator[list[str]]:
 
 
 def _contents() -> str:
-    judgements = sum(map(len, Assignment.objects.values_list("verdicts", flat=True).iterator(100)))
+    published = Assignment.objects.filter(study__in=Study.objects.all())
+    judgements = sum(map(len, published.values_list("verdicts", flat=True).iterator(100)))
     counts = [(Dataset.objects.count(), "dataset", "datasets"), (Study.objects.count(), "study", "studies")]
     counts.append((judgements, "judgement", "judgements"))
     return "{}, {} and {}".format(*(f"{count:,} {one if count == 1 else many}" for count, one, many in counts))

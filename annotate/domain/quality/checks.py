@@ -49,14 +49,15 @@ def set_checks(study: Study, every: int) -> None:
     if not 0 <= every <= 1000:
         raise Refusal("Checks can come once in 1 to 1,000 items. 0 turns them off.")
     pool = study.items.filter(kind=Item.Kind.CHECK, reserved_for=None)
-    spoilt = _spoil_items(study, study) if every and not pool.exists() else []
+    ready = {study.content_version: _spoil_items(study, study)} if every and not pool.exists() else {}
     with lock_study(study):
         study.check_every = every
         study.save(update_fields=["check_every"])
         if not every:
             study.items.filter(kind=Item.Kind.CHECK, reserved_for__isnull=False, assignments=None).delete()
         elif not pool.exists():
-            _add_spoilt(spoilt)
+            # The systems may have changed meanwhile.
+            _add_spoilt(ready[study.content_version] if study.content_version in ready else _spoil_items(study, study))
 
 
 def stage_checks(study: Study, stage: Study) -> None:

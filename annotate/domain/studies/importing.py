@@ -92,7 +92,9 @@ def _with_former(study: Study, target: Target | None = None) -> Target:
     """A dropped system's judgements can be imported too."""
     present = Target.of(study)
     design, systems = target or present
-    return Target(design, list({*systems, *present.systems, *history.former_systems(study)}))
+    # After a change of language, a name means another system.
+    named = {system.name: system for system in (*history.former_systems(study), *present.systems, *systems)}
+    return Target(design, list(named.values()))
 
 
 @contextmanager

@@ -67,9 +67,9 @@ class SystemsChange:
         _queue_late(study, late)
         close_overlapping(study.items.filter(overlaps=True))
         settle_queue(study)
+        # A check that showed other systems than the items around it would stand out, even if it is turned on later.
+        study.items.filter(kind=Item.Kind.CHECK, reserved_for=None).update(study=self.trash)
         if study.check_every:
-            # A check that showed other systems than the items around it would stand out.
-            study.items.filter(kind=Item.Kind.CHECK, reserved_for=None).update(study=self.trash)
             self.stage.items.filter(kind=Item.Kind.CHECK).update(study=study)
             set_checks(study, study.check_every)
         for kind, changed in ((history.Kind.SYSTEM_ADDED, self.added), (history.Kind.SYSTEM_DROPPED, self.dropped)):

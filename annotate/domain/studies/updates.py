@@ -32,12 +32,12 @@ Edit = Callable[[Design], Design]
 class Basis(NamedTuple):
     content_version: str
     design: Design
-    # The queries of the practice round, which are not drawn.
-    taught: set[int]
+    # The queries of the practice round and of pilots, which are not drawn.
+    undrawn: set[str]
 
     @classmethod
     def of(cls, study: Study) -> "Basis":
-        return cls(study.content_version, design_of(study), set(practice_items(study).values_list("query", flat=True)))
+        return cls(study.content_version, design_of(study), keys_of(practice_items(study)) | excluded_keys(study))
 
 
 @dataclass
