@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import F, QuerySet
+from django.db.models.sql import Query
 
 from annotate.db.group_commit import GroupCommit
-from annotate.db.prepared import prepared
+from annotate.db.prepared import prepared, update
 from annotate.db.transactions import write_transaction
 from annotate.models import Study
 from annotate.models.studies import new_key
@@ -16,25 +18,41 @@ from annotate.models.studies import new_key
 T = TypeVar("T")
 
 
-class LockedStudy(NamedTuple):
+@dataclass
+class LockedStudy:
+    """A study for the length of one transaction."""
+
     id: int
     state: str
     protocol: str
     content_version: str
     hold_seconds: float
     check_every: int
+    report_outdated: bool = field(default=False, init=False)
 
     def lease_end(self, now: datetime) -> datetime:
         return now + timedelta(seconds=self.hold_seconds)
+
+    def outdate_report(self) -> None:
+        """Once is enough for all the answers that share the transaction."""
+        if not self.report_outdated:
+            _count_change(self.id)
+            self.report_outdated = True
 
 
 @prepared
 def _lock(study_id: int) -> QuerySet[Study, Any]:
     """On SQLite the transaction has the lock already."""
-    return Study.objects.select_for_update(no_key=True).filter(pk=study_id).values_list(*LockedStudy._fields)
+    columns = (each.name for each in fields(LockedStudy) if each.init)
+    return Study.objects.select_for_update(no_key=True).filter(pk=study_id).values_list(*columns)
 
 
-_turns: GroupCommit[int, LockedStudy] = GroupCommit(lambda study_id: LockedStudy._make(_lock(study_id)[0]))
+@prepared
+def _count_change(study_id: int) -> Query:
+    return update(Study.objects.filter(pk=study_id), changes=F("changes") + 1)
+
+
+_turns: GroupCommit[int, LockedStudy] = GroupCommit(lambda study_id: LockedStudy(*_lock(study_id)[0]))
 
 
 def with_study_lock(study_id: int, work: Callable[[LockedStudy], T]) -> T:

@@ -151,5 +151,5 @@ def _start_worker() -> Any:
     # A save gives way at each query. By default it would then wait 5 ms behind a thread that computes a page.
     sys.setswitchinterval(0.0002)
     # By default it would collect in the middle of each request, while nearly all of its objects are still in use.
-    gc.set_threshold(10_000)
+    gc.set_threshold(2_000)
     return importlib.import_module("annotate.config.wsgi").application

@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
-from django.db.models import BooleanField, ExpressionWrapper, F, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from django.db.models.sql import Query
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -92,7 +92,7 @@ def _store(study: LockedStudy, member_id: int, key: str, submission: Submission)
     _check_not_closed(study)
     _check_editable(stored, submission.revision)
     (_revise if stored.revision else partial(_accept, study.id))(stored, submission, verdicts)
-    _note_change(study.id)
+    study.outdate_report()
     if stored.member_kind == Member.Kind.PERSON:
         _plan_further_work(study, stored)
     return stored.revision + 1
@@ -175,11 +175,6 @@ def _count_work(kind: str, member_id: int, seconds: float, now: datetime) -> Que
 
 
 _COUNT_WORK = {kind: prepared(partial(_count_work, kind)) for kind in Item.Kind.values}
-
-
-@prepared
-def _note_change(study_id: int) -> Query:
-    return update(Study.objects.filter(pk=study_id), changes=F("changes") + 1)
 
 
 def _revise(stored: Stored, submission: Submission, verdicts: list[Verdict]) -> None:
