@@ -60,6 +60,13 @@ def unfinished_jobs(**arguments: int) -> QuerySet[Job]:
     return Job.objects.filter(Q(task__status__in=ACTIVE) | failed, **matching).select_related("task").order_by("pk")
 
 
+def forget_failures(task: Task, **arguments: int) -> None:
+    """Before another try with a new upload, which is another job. The old notice would be taken for its outcome."""
+    failed = unfinished_jobs(**arguments).filter(task__task_path=task.module_path).exclude(task__status__in=ACTIVE)
+    with write_transaction():
+        DBTaskResult.objects.filter(job__in=failed).delete()
+
+
 def start_job(task: Task, **arguments: Any) -> None:
     """Have the job run after the caller's transaction. If it is running now, it runs once more."""
     key = _key(task, arguments)

@@ -5,7 +5,7 @@ from django_tasks import task
 from annotate.domain.datasets.sources import add_dataset, read_dataset
 from annotate.domain.datasets.systems import add_systems, read_system_outputs
 from annotate.domain.errors import Missing
-from annotate.jobs.queue import job_progress, start_job
+from annotate.jobs.queue import forget_failures, job_progress, start_job
 from annotate.jobs.uploads import StoredUpload, store_upload, stored_uploads
 from annotate.models import Dataset, User
 from evalsuite.formats.files import InputFile
@@ -15,6 +15,7 @@ LARGE_FILE_BYTES = 10 * 2**20
 
 def start_import(name: str, owner: User, source_language: str, file: InputFile, facts: InputFile | None) -> None:
     files = [store_upload(each) for each in (file, facts) if each]
+    forget_failures(import_dataset, user_id=owner.pk)
     start_job(import_dataset, user_id=owner.pk, name=name, source_language=source_language, files=files)
 
 
@@ -32,6 +33,7 @@ def start_outputs_import(
 ) -> None:
     """`files` are by system. The options are `partial`, `insist` and `replace`."""
     stored = {"names": list(files), "files": list(map(store_upload, files.values()))}
+    forget_failures(import_outputs, user_id=user.pk, dataset_id=dataset.pk)
     start_job(import_outputs, user_id=user.pk, dataset_id=dataset.pk, language=language, **stored, **options)
 
 

@@ -5,7 +5,7 @@ from django_tasks import task
 from annotate.domain.errors import Missing
 from annotate.domain.judges.importing import import_judges
 from annotate.domain.studies.importing import import_judgements
-from annotate.jobs.queue import job_progress, start_job
+from annotate.jobs.queue import forget_failures, job_progress, start_job
 from annotate.jobs.uploads import StoredUpload, store_upload, stored_uploads
 from annotate.models import Study
 from evalsuite.formats.files import InputFile
@@ -15,10 +15,12 @@ LARGE_TABLE_BYTES = 2**18
 
 
 def start_judgements_import(study: Study, file: InputFile) -> None:
+    forget_failures(add_judgements, study_id=study.pk)
     start_job(add_judgements, study_id=study.pk, upload=store_upload(file))
 
 
 def start_judges_import(study: Study, file: InputFile, replace: bool) -> None:
+    forget_failures(add_judges, study_id=study.pk)
     start_job(add_judges, study_id=study.pk, upload=store_upload(file), replace=replace)
 
 

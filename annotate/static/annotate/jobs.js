@@ -1,5 +1,8 @@
 // Keep the progress of long jobs up to date, until they end.
 const part = document.querySelector("[data-jobs]");
+const FINISHED = '<p class="notice success">Finished. <a href="">Load the page again</a> to see the result.</p>';
+const failures = () => [...part.querySelectorAll(".error")].map((notice) => notice.textContent);
+const failedBefore = failures();
 
 async function refresh() {
   const reply = await fetch(part.dataset.jobs).catch(() => null);
@@ -11,7 +14,7 @@ async function refresh() {
   if (left < running && document.querySelector("[data-awaits-jobs]")) return location.reload();
   running = left;
   if (running) setTimeout(refresh, 1500);
-  else if (!fresh) part.innerHTML = '<p class="notice success">Finished. <a href="">Load the page again</a> to see the result.</p>';
+  else if (failures().every((text) => failedBefore.includes(text))) part.insertAdjacentHTML("afterbegin", FINISHED);
 }
 
 let running = part.querySelectorAll("[data-running]").length;

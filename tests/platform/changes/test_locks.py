@@ -255,6 +255,7 @@ def test_a_large_table_is_added_by_a_job_whose_failure_researchers_do_not_see(pa
         reply = researcher.get(at(address, study.name))
         assert reply.status_code == 200 and " failed. " not in text_of(reply)
     assert not UploadPart.objects.exists()
+    assert " failed. " not in send(3)
 
 
 def test_a_study_made_with_replaced_texts_does_not_take_them_for_copies(tmp_path):
