@@ -48,7 +48,8 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
             messages.success(request, "The checks and the pass mark are saved.")
             return redirect("quality", study.name)
     taken = study.items.filter(kind__in=(Item.Kind.SAMPLE, Item.Kind.PRACTICE)).values("query")
-    spare = study.dataset.queries.exclude(pk__in=taken).order_by("position").values_list("key", flat=True)
+    # In the order of an index, so that a large dataset is not read whole.
+    spare = study.dataset.queries.exclude(pk__in=taken).order_by("document", "position").values_list("key", flat=True)
     context = {
         "study": study,
         "scored": protocol_named(study.protocol).scored,
