@@ -150,6 +150,10 @@ def _start_worker() -> Any:
     leave_jobs_to_worker.set()
     # A save gives way at each query. By default it would then wait 5 ms behind a thread that computes a page.
     sys.setswitchinterval(0.0002)
+    if sys.platform == "linux":
+        # A thread that wakes would take the core, only to wait for the interpreter's lock. Some sandboxes refuse this.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     # By default it would collect in the middle of each request, while nearly all of its objects are still in use.
     gc.set_threshold(2_000)
     return importlib.import_module("annotate.config.wsgi").application
