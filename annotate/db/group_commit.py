@@ -1,5 +1,6 @@
 """Requests that wait for the same lock share one transaction, and so one wait for the disk."""
 
+import logging
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
@@ -9,6 +10,7 @@ from django.db import connection
 
 from annotate.db.prepared import pipeline
 from annotate.db.transactions import write_transaction
+from evalsuite.errors import Refusal
 
 Key = TypeVar("Key", bound=Hashable)
 Locked = TypeVar("Locked")
@@ -62,6 +64,9 @@ class GroupCommit(Generic[Key, Locked]):
                 group = self._take_waiting(key)
                 results = [work(locked) for work in group.values()]
         except BaseException as error:
+            if len(group) > 1 and not isinstance(error, Refusal):
+                # It may not come again. Only its kind, since its message may quote an answer.
+                logging.getLogger(__name__).error("A shared transaction failed with %s.", type(error).__name__)
             # Without the lock there is no group yet, and the error is everyone's.
             for outcome in group or self._take_waiting(key):
                 if len(group) > 1:

@@ -12,6 +12,7 @@ from django.db.models.sql import Query
 from annotate.db.group_commit import GroupCommit
 from annotate.db.prepared import prepared, update
 from annotate.db.transactions import write_transaction
+from annotate.domain.errors import Missing
 from annotate.models import Study
 from annotate.models.studies import new_key
 
@@ -65,7 +66,10 @@ def lock_study(study: Study, outdates_report: bool = True) -> Iterator[None]:
     """A transaction that holds the study's lock, sees its latest state, and outdates its stored report."""
     with write_transaction():
         Study.objects.filter(pk=study.pk).update(changes=F("changes") + int(outdates_report))
-        study.refresh_from_db()
+        try:
+            study.refresh_from_db()
+        except Study.DoesNotExist:
+            raise Missing(f"The study {study.name!r} has just been deleted.") from None
         yield
 
 

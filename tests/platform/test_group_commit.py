@@ -77,11 +77,12 @@ def test_those_who_wait_together_share_a_transaction_and_keep_their_own_results(
 @pytest.mark.parametrize(
     ("name", "error"), [("bad", ValueError), ("orphan", IntegrityError), ("taken again", IntegrityError)]
 )
-def test_a_failure_reaches_its_own_caller_and_costs_the_others_nothing(name, error):
+def test_a_failure_reaches_its_own_caller_and_costs_the_others_nothing(name, error, caplog):
     User.objects.create(username="taken")
     first, failed, last = in_one_group(["first", name, "last"])
     assert (first.result()[0], type(failed.exception()), last.result()[0]) == ("first", error, "last")
     assert stored_names() == ["first", "last", "taken"]
+    assert caplog.messages == [f"A shared transaction failed with {error.__name__}."]
 
 
 def test_a_refusal_is_in_its_own_callers_language():

@@ -153,6 +153,15 @@ def test_a_change_that_was_overtaken_is_made_to_the_study_as_it_is():
     assert set(shown.values_list("summary__system__name", flat=True)) == set(SYSTEMS[1:])
 
 
+def test_a_change_to_a_study_that_was_deleted_meanwhile_is_refused():
+    study = running(per_item=1)
+    with staged_update(study, with_late) as update:
+        delete_study(Study.objects.get(pk=study.pk))
+        with pytest.raises(Refusal, match="has just been deleted"):
+            update.publish()
+    assert not Study._base_manager.exists()
+
+
 def test_a_text_that_was_replaced_meanwhile_is_not_taken_for_a_copy():
     study = running(per_item=1)
     Judge(study, "ann").do(1)
