@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import islice
 from typing import TypeVar
@@ -15,6 +15,12 @@ from annotate.db.transactions import write_transaction
 T = TypeVar("T")
 SECONDS_A_BATCH = 0.004
 FIRST_BATCH, SMALLEST_BATCH, LARGEST_BATCH = 16, 4, 500
+IDS_A_QUERY = 500
+
+
+def batched(ids: Sequence[T]) -> Iterator[list[T]]:
+    """As many at a time as one statement can name."""
+    return (list(ids[start : start + IDS_A_QUERY]) for start in range(0, len(ids), IDS_A_QUERY))
 
 
 def write_in_batches(

@@ -2,7 +2,7 @@
 
 import json
 
-from annotate.domain.datasets.sources import BATCH
+from annotate.db.batches import batched
 from annotate.domain.queue.quotas import recount_items
 from annotate.domain.studies.cases import load_cases
 from annotate.domain.studies.sampling import add_items
@@ -18,8 +18,7 @@ def plan_follow_ups(study: Study, item_ids: list[int]) -> None:
     protocol = protocol_named(study.protocol)
     if not protocol.staged:
         return
-    for start in range(0, len(item_ids), BATCH):
-        batch = item_ids[start : start + BATCH]
+    for batch in batched(item_ids):
         followed = set(Item.objects.filter(parent__in=batch).values_list("parent", flat=True))
         for case in load_cases(study, batch):
             plans = [
@@ -68,8 +67,8 @@ def forget_member(member: Member, item_ids: list[int]) -> None:
     study = member.study
     protocol = protocol_named(study.protocol)
     answered = set(member.assignments.filter(state=Assignment.State.SUBMITTED).values_list("item_id", flat=True))
-    for start in range(0, len(item_ids), BATCH):
-        for item in Item.objects.filter(parent__in=item_ids[start : start + BATCH]):
+    for batch in batched(item_ids):
+        for item in Item.objects.filter(parent__in=batch):
             brief = protocol.brief_without(item.brief, member.pk, item.parent_id in answered)
             if brief is None:
                 item.delete()

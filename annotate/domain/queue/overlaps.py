@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from django.db.models import QuerySet
 
+from annotate.db.batches import batched
 from annotate.db.table_rows import insert_rows
 from annotate.models import Assignment, Item, ItemSummary
 
@@ -49,6 +50,6 @@ def close_overlapping(items: QuerySet[Item]) -> None:
     closed = Item.closed_to.through
     stored = {row[1:]: row[0] for row in closed.objects.filter(item__in=items).values_list("pk", "item", "member")}
     reopened = [pk for row, pk in stored.items() if row not in rows]
-    for start in range(0, len(reopened), 500):
-        closed.objects.filter(pk__in=reopened[start : start + 500]).delete()
+    for batch in batched(reopened):
+        closed.objects.filter(pk__in=batch).delete()
     insert_rows(closed, ["item_id", "member_id"], sorted(rows - stored.keys()))

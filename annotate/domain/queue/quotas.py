@@ -6,6 +6,7 @@ from itertools import chain
 from django.db.models import BigIntegerField, Count, F, Min, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from annotate.db.batches import batched
 from annotate.domain.queue.overlaps import close_overlapping, items_sharing
 from annotate.models import Assignment, Item, ItemSummary, Member, Study
 from annotate.models.people import takes_a_place
@@ -66,8 +67,8 @@ def _resize(catch_ups: QuerySet[Item]) -> bool:
         if (wanted := max(0, first_wanted - elsewhere - max(first_free, 0)) if late else 0) != before:
             resized[wanted].append(item_id)
     for wanted, item_ids in resized.items():
-        for start in range(0, len(item_ids), 500):
-            Item.objects.filter(pk__in=item_ids[start : start + 500]).update(wanted=wanted)
+        for batch in batched(item_ids):
+            Item.objects.filter(pk__in=batch).update(wanted=wanted)
     return True
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from django.db.models import F, QuerySet
 
+from annotate.db.batches import batched
 from annotate.domain.datasets.sources import BATCH
 from annotate.domain.studies.sampling import candidates
 from annotate.domain.studies.screens import Screens
@@ -47,8 +48,7 @@ def _begun(study: Study, items: QuerySet[Item]) -> list[Begun]:
         for candidate in candidates(study, keys[start : start + BATCH], start):
             found[ids[candidate.id]] = Begun(ids[candidate.id], candidate)
     # By their ids: with a subquery, PostgreSQL's plan for tables that have just grown is quadratic.
-    for start in range(0, len(ordered), BATCH):
-        batch = ordered[start : start + BATCH]
+    for batch in batched(ordered):
         rows = ItemSummary.objects.filter(item__in=batch).order_by("item", "pk")
         for item_id, same_as, pk, system, text in rows.values_list(
             "item", "same_as", "summary", "summary__system__name", "summary__text"

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
-from annotate.domain.datasets.sources import BATCH
+from annotate.db.batches import batched
 from annotate.domain.evidence.evidence_jobs import start_evidence
 from annotate.domain.quality.checks import set_checks, stage_checks
 from annotate.domain.queue.overlaps import close_overlapping
@@ -103,8 +103,8 @@ def _queue_late(study: Study, late: list[tuple[Item, Plan]]) -> None:
 def _join(begun: list[Begun]) -> None:
     show_summaries([row for query in begun for row in query.joined])
     overlapping = [pk for query in begun for pk in query.overlapping]
-    for start in range(0, len(overlapping), BATCH):
-        Item.objects.filter(pk__in=overlapping[start : start + BATCH], overlaps=False).update(overlaps=True)
+    for batch in batched(overlapping):
+        Item.objects.filter(pk__in=batch, overlaps=False).update(overlaps=True)
 
 
 def _hide_dropped(study: Study) -> None:

@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from django.db.models import F, Max, QuerySet
 
-from annotate.db.batches import write_in_batches
+from annotate.db.batches import batched, write_in_batches
 from annotate.db.table_rows import insert_rows
 from annotate.db.transactions import write_transaction
 from annotate.domain.datasets.sources import BATCH
@@ -114,8 +114,8 @@ def spread_second_opinions(study: Study) -> None:
         twice = max(study.budget - count, spend_budget(study.budget).twice)
         more = min(len(once), max(0, twice - (count - len(once))))
         chosen = random.Random(f"{study.seed}:second opinions").sample(once, more)
-        for start in range(0, more, BATCH):
-            batch = Item.objects.filter(pk__in=chosen[start : start + BATCH])
+        for pks in batched(chosen):
+            batch = Item.objects.filter(pk__in=pks)
             batch.update(second_opinion=True, wanted=F("wanted") + 1)
             recount_items(study.pk, batch)
 

@@ -2,7 +2,7 @@
 
 from django.db.models import Case, Exists, OuterRef, When
 
-from annotate.domain.datasets.sources import BATCH
+from annotate.db.batches import batched
 from annotate.domain.queue.follow_ups import plan_follow_ups
 from annotate.domain.queue.quotas import recount_quotas
 from annotate.domain.studies import history
@@ -34,8 +34,8 @@ def settle_queue(study: Study) -> None:
     own_screens = sample.exclude(late=[])
     dropped = set(ItemSummary.objects.filter(item__in=own_screens, hidden=True).values_list("item", "summary"))
     idle = [pk for pk, late in own_screens.values_list("pk", "late") if all((pk, each) in dropped for each in late)]
-    for start in range(0, len(idle), BATCH):
-        Item.objects.filter(pk__in=idle[start : start + BATCH]).update(wanted=0)
+    for batch in batched(idle):
+        Item.objects.filter(pk__in=batch).update(wanted=0)
     spread_second_opinions(study)
     recount_quotas(study)
     plan_follow_ups(study, list(sample.filter(handed_out__gt=0).values_list("pk", flat=True)))
