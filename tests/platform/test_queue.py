@@ -182,7 +182,7 @@ def test_the_position_is_exact_with_items_taken_by_others_or_reopened():
 
 def test_the_number_of_queries_does_not_grow_with_the_study():
     counts = []
-    for items in (40, 1000):
+    for items in (10, 40, 1000):
         ann = Person(make_study(f"of-{items}", items))
         ann.work(most=3)
         browser = ann.browser()
@@ -191,7 +191,8 @@ def test_the_number_of_queries_does_not_grow_with_the_study():
             assert browser.get(f"/work/{assignment['id']}/").status_code == 200
             assert browser.get(f"/studies/of-{items}/items/").status_code == 200
         counts.append(len(queries))
-    assert counts[0] == counts[1]
+    # The last few items are counted, which is one more.
+    assert counts[0] - 1 == counts[1] == counts[2]
 
 
 @pytest.mark.parametrize(("items", "expected"), [(10, 16), (1000, 15)])
