@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from annotate.analysis.reports import report_variant
 from annotate.domain.quality.checks import set_checks
 from annotate.domain.studies.criteria import criteria_of
-from annotate.domain.studies.design import Design, design_of
+from annotate.domain.studies.design import Design
 from annotate.domain.studies.lifecycle import create_study
 from annotate.domain.studies.updates import update_study
 from annotate.domain.studies.words import words_of
@@ -141,7 +141,7 @@ def test_markdown_is_proposed_for_outputs_that_have_it_but_never_where_errors_ar
     with pytest.raises(Refusal, match="raw text"):
         make_study("both", protocol="spans", markdown=True, **made)
     refused = make_study("refused", markdown=False, **made)
-    assert update_study(refused, replace(design_of(refused), markdown=None)) == []
+    assert update_study(refused, lambda design: replace(design, markdown=None)) == []
 
 
 @pytest.mark.django_db
@@ -155,7 +155,7 @@ def test_the_organiser_can_say_what_the_texts_are(task, noun, criterion):
     study = make_study(dataset=dataset, language="fr", sample="all", options={"task": task} if task else {})
     assert words_of(study).source == noun
     assert criterion in [each.key for each in criteria_of(study)]
-    assert update_study(study, design_of(study)) == []
+    assert update_study(study, lambda design: design) == []
 
 
 @pytest.mark.django_db

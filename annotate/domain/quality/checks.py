@@ -11,7 +11,7 @@ from annotate.db.batches import write_in_batches
 from annotate.domain.studies.cases import answers_of
 from annotate.domain.studies.criteria import criteria_of
 from annotate.domain.studies.drawing import sample_order
-from annotate.domain.studies.sampling import add_items, candidates, keys_of, reserve_copy
+from annotate.domain.studies.sampling import add_items, candidates, keys_of, reserve_copy, sampled_items
 from annotate.domain.studies.screens import Screens
 from annotate.domain.study_lock import lock_study
 from annotate.models import Assignment, Item, Member, Study, Summary
@@ -80,7 +80,7 @@ def _tested_by(criteria: Sequence[Question]) -> dict[str, Question]:
 def _spoil_items(study: Study, sampled_in: Study) -> list[tuple[Item, Plan, str]]:
     """Spoil items ahead of time, so that they can be prepared like real ones. Each annotator gets copies."""
     queries = {row[0]: row[1:] for row in study.dataset.queries.values_list("key", "pk", "conversation_id")}
-    order, sampled = sample_order(queries, study.seed), keys_of(sampled_in.items.filter(kind=Item.Kind.SAMPLE))
+    order, sampled = sample_order(queries, study.seed), keys_of(sampled_items(sampled_in))
     # The end of the order is the last that a larger sample would reach.
     keys = ([key for key in reversed(order) if key not in sampled] or order)[:MAX_POOL]
     complete = study.dataset.queries.filter(key__in=keys).exclude(
@@ -148,7 +148,7 @@ def maybe_add_check(member_id: int) -> None:
     if run == _checks_due(member, answers):
         return
     given = member.reserved_items.filter(kind=Item.Kind.CHECK)
-    sampled = member.study.items.filter(kind=Item.Kind.SAMPLE)
+    sampled = sampled_items(member.study)
     # A spoilt item must not be someone's first sight of a query that they may later judge in earnest.
     unspoiling = ~Q(query__in=sampled.values("query")) | Q(query__in=answered.values("item__query"))
     pool = member.study.items.filter(unspoiling, kind=Item.Kind.CHECK, reserved_for=None)

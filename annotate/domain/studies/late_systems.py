@@ -20,6 +20,7 @@ from annotate.domain.studies.sampling import (
     move_to_queue,
     next_position,
     queue_queries,
+    sampled_items,
     show_summaries,
     trash_items,
 )
@@ -43,11 +44,11 @@ class SystemsChange:
         # A study's assignments are made under its lock, so later ones have higher ids.
         self.last = study.assignments.aggregate(last=Max("pk", default=0))["last"]
         seen = _queries(study.assignments.filter(pk__lte=self.last))
-        begun = _sample(study).filter(query__in=seen)
+        begun = sampled_items(study).filter(query__in=seen)
         self.screens = Screens(stage, begun)
         self.begun, late = plan_late(self.screens, begun, self.names)
         # What nobody has seen is planned afresh. It comes before the late items, on which a newcomer would see less.
-        queue_queries(stage, keys_in_order(_sample(study).exclude(query__in=seen)), 0, self.screens)
+        queue_queries(stage, keys_in_order(sampled_items(study).exclude(query__in=seen)), 0, self.screens)
         _queue_late(stage, late)
         if study.check_every:
             stage_checks(study, stage)
@@ -56,14 +57,14 @@ class SystemsChange:
         """Under the study's lock. The caller checks that its design and content version have not changed."""
         study = self.study
         study.systems.set(self.systems)
-        unseen = _sample(study).exclude(query__in=_queries(study.assignments.all()))
+        unseen = sampled_items(study).exclude(query__in=_queries(study.assignments.all()))
         trash_items(unseen, self.trash)
         since = _queries(study.assignments.filter(pk__gt=self.last))
-        again, late = plan_late(self.screens, _sample(study).filter(query__in=since), self.names)
+        again, late = plan_late(self.screens, sampled_items(study).filter(query__in=since), self.names)
         outdated = {query.query_id for query in again}
         _join([query for query in self.begun if query.query_id not in outdated] + again)
         _hide_dropped(study)
-        move_to_queue(study, _sample(self.stage).exclude(query__in=since))
+        move_to_queue(study, sampled_items(self.stage).exclude(query__in=since))
         _queue_late(study, late)
         close_overlapping(study.items.filter(overlaps=True))
         settle_queue(study)
@@ -84,10 +85,6 @@ class SystemsChange:
 def staged_systems(study: Study, target: Target) -> Iterator[SystemsChange]:
     with stage_for(study, target) as stage, trash_for(study) as trash:
         yield SystemsChange(study, target.systems, stage, trash)
-
-
-def _sample(study: Study) -> QuerySet[Item]:
-    return study.items.filter(kind=Item.Kind.SAMPLE)
 
 
 def _queries(assignments: QuerySet[Assignment]) -> QuerySet[Assignment, Any]:

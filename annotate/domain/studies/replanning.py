@@ -4,26 +4,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max
 
 from annotate.domain.staging import trash_for
-from annotate.domain.studies.sampling import keys_in_order, move_to_queue, queue_queries, trash_items
+from annotate.domain.studies.sampling import keys_in_order, move_to_queue, queue_queries, sampled_items, trash_items
 from annotate.domain.studies.screens import Screens
 from annotate.domain.studies.sizing import settle_queue
 from annotate.domain.studies.stages import Target, stage_for
 from annotate.domain.study_lock import lock_study
-from annotate.models import Item, Study, System
+from annotate.models import Study, System
 
 # Each system's new texts, by query.
 Replacements = Mapping[System, Mapping[str, str]]
 
 
-def _sample(study: Study) -> QuerySet[Item]:
-    return study.items.filter(kind=Item.Kind.SAMPLE)
-
-
 def _extent(study: Study) -> dict[str, int]:
-    return _sample(study).aggregate(Count("pk"), Max("pk"))
+    return sampled_items(study).aggregate(Count("pk"), Max("pk"))
 
 
 @contextmanager
@@ -33,13 +29,13 @@ def _staged_plan(study: Study, replacements: Replacements) -> Iterator[Callable[
     with stage_for(study, target) as stage, trash_for(study) as trash:
         screens = Screens(stage)
         screens.replacing = {system.name: replacements[system] for system in target.systems if system in replacements}
-        queue_queries(stage, keys_in_order(_sample(study)), 0, screens)
+        queue_queries(stage, keys_in_order(sampled_items(study)), 0, screens)
 
         def publish() -> None:
             with lock_study(study):
                 now = Target.of(study)
                 if (now.design, now.texts, _extent(study)) == (target.design, coming, extent):
-                    trash_items(_sample(study), trash)
+                    trash_items(sampled_items(study), trash)
                     move_to_queue(study, stage.items.all())
                     settle_queue(study)
                 else:

@@ -50,6 +50,10 @@ def keys_in_order(items: QuerySet[Item]) -> list[str]:
     return list(dict.fromkeys(items.order_by("position").values_list("query__key", flat=True)))
 
 
+def sampled_items(study: Study) -> QuerySet[Item]:
+    return study.items.filter(kind=Item.Kind.SAMPLE)
+
+
 def used_items(study: Study) -> QuerySet[Item]:
     """What was sampled, taught in practice, or given to someone as an attention check, is not drawn again."""
     return study.items.exclude(kind=Item.Kind.CHECK, reserved_for=None).exclude(kind=Item.Kind.IMPORTED)
@@ -89,7 +93,7 @@ def queue_queries(home: Study, keys: list[str], first_rank: int, screens: Screen
 
 
 def next_position(study: Study) -> int:
-    return study.items.filter(kind=Item.Kind.SAMPLE).aggregate(last=Max("position", default=-1))["last"] + 1
+    return sampled_items(study).aggregate(last=Max("position", default=-1))["last"] + 1
 
 
 def move_to_queue(study: Study, staged: QuerySet[Item]) -> int:

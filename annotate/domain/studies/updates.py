@@ -15,12 +15,12 @@ from annotate.domain.studies.enlarging import Enlargement, staged_enlargement
 from annotate.domain.studies.late_systems import SystemsChange, staged_systems
 from annotate.domain.studies.overlap import excluded_keys
 from annotate.domain.studies.restarting import Restart, staged_restart
-from annotate.domain.studies.sampling import keys_of, used_items
+from annotate.domain.studies.sampling import keys_of, sampled_items, used_items
 from annotate.domain.studies.sizing import set_per_item
 from annotate.domain.studies.stages import Target
 from annotate.domain.study_lock import lock_study
 from annotate.domain.text import some_of
-from annotate.models import Item, Study, System
+from annotate.models import Study, System
 from annotate.protocols import protocol_named
 from evalsuite.corpus import REFERENCE
 from evalsuite.errors import Refusal
@@ -54,6 +54,11 @@ class Update:
     systems: SystemsChange | None = None
     enlargement: Enlargement | None = None
 
+    @property
+    def steps(self) -> dict["Step", str]:
+        """Those that it takes, each with a key that calls for it."""
+        return {step: key for key, step in STEPS.items() if key in self.differing}
+
     def _holds(self) -> bool:
         """Whether nothing that it was prepared from has changed, apart from people's work."""
         systems = System.objects.filter(pk__in=[each.pk for each in self.target.systems], dataset=self.study.dataset)
@@ -78,7 +83,7 @@ class Update:
                 self.restart.publish()
             return [f"change {', '.join(self.differing)}, and draw the sample again"]
         changes: list[str] = []
-        for step, key in {step: key for key, step in STEPS.items() if key in self.differing}.items():
+        for step, key in self.steps.items():
             with about(key):
                 changes += step(self.study, self.target.design, self)
         return changes
@@ -105,7 +110,7 @@ def staged_update(
         fixed.append("sample")
     if wanted.budget != present.budget and not 0 < (present.budget or 0) < (wanted.budget or 0):
         fixed.append("budget")
-    keys = {step: key for key, step in STEPS.items() if key in differing and not fixed}
+    keys = {} if fixed else update.steps
     with ExitStack() as stack:
         if fixed:
             with about(fixed[0]):
@@ -120,9 +125,9 @@ def staged_update(
         yield update
 
 
-def update_study(study: Study, design: Design) -> list[str]:
+def update_study(study: Study, edit: Edit) -> list[str]:
     """All or nothing."""
-    with staged_update(study, lambda _: design) as update:
+    with staged_update(study, edit) as update:
         return update.publish()
 
 
@@ -153,8 +158,7 @@ def revise_study(
             raise Refusal(f"The {study.protocol} protocol always shows the references.")
         return replace(design, per_item=design.per_item if per_item is None else per_item)
 
-    with staged_update(study, edit) as update:
-        return update.publish()
+    return update_study(study, edit)
 
 
 def _whole(study: Study, present: Design, design: Design, pending: Sequence[System]) -> Target:
@@ -183,7 +187,7 @@ def _draws_the_same(study: Study, size: int) -> bool:
     if size > study.sample_size:
         return not draw(study, 1, keys_of(used_items(study)) | excluded_keys(study))
     if size < study.sample_size and study.dataset.has_documents:
-        sampled = keys_of(study.items.filter(kind=Item.Kind.SAMPLE))
+        sampled = keys_of(sampled_items(study))
         others = set(study.dataset.queries.values_list("key", flat=True)) - sampled
         return len(draw(study, size, others)) == study.sample_size
     return size == study.sample_size

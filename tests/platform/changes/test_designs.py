@@ -10,7 +10,6 @@ import pytest
 from annotate.domain.datasets.systems import add_system
 from annotate.domain.errors import Conflict
 from annotate.domain.studies.criteria import criteria_of, parse_criteria
-from annotate.domain.studies.design import design_of
 from annotate.domain.studies.lifecycle import change_criteria, enlarge_sample
 from annotate.domain.studies.progress import progress_of
 from annotate.domain.studies.sampling import keys_of
@@ -98,7 +97,7 @@ def test_a_budget_spreads_its_second_opinions_over_the_pairs_of_annotators(turns
 def test_a_budget_can_only_be_raised():
     study = running(items=60, budget=30, sample="10%")
     Judge(study, "a").do(2)
-    assert update_study(study, design_of(study)) == []
+    assert update_study(study, lambda design: design) == []
     revise_study(study, budget=60)
     assert (study.sample_size, progress_of(study).wanted) == (40, 60)
     for refused in (lambda: revise_study(study, budget=50), lambda: enlarge_sample(study, "50")):
@@ -145,7 +144,7 @@ def test_wording_can_be_mended_after_judging_began_and_a_scale_cannot():
     (person := Judge(study, "a")).do(1)
     [before] = criteria_of(study)
     mended = replace(before, wording={"en": before.wording["en"] | {"name": "Adequacy"}})
-    assert update_study(study, replace(design_of(study), criteria=[mended])) == ["reword the criteria"]
+    assert update_study(study, lambda design: replace(design, criteria=[mended])) == ["reword the criteria"]
     assert person.take()["criteria"][0]["name"] == "Adequacy"
     assert study.history.get().detail["before"] == before.wording
     assert f"was reworded (its name was “{before.wording['en']['name']}”)" in report_of(study).methods

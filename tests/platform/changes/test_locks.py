@@ -295,7 +295,7 @@ class Killed(BaseException):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda study: update_study(study, replace(with_late(design_of(study)), sample="all")),
+        lambda study: update_study(study, lambda design: replace(with_late(design), sample="all")),
         lambda study: importing.import_judgements(study, table("dan", range(4))),
         lambda study: judge_files.import_judges(study, table("llm", range(4))),
     ],
